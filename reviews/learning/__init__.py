@@ -1,0 +1,1 @@
+"""Every source of lessons. None of them writes memory: each ends in a proposal."""

@@ -1,0 +1,1 @@
+"""Writers turn a complete episode into the draft of a lesson. Nothing here touches the database."""
