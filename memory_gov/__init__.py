@@ -1,0 +1,1 @@
+"""memory-gov: where people decide what AI agents may remember and do."""

@@ -1,0 +1,60 @@
+"""Template tags and filters, available in every template."""
+
+from datetime import datetime
+from typing import Any
+
+from django import template
+from django.templatetags.static import static
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from memory_gov.core import markup
+
+register = template.Library()
+register.filter("visible", markup.visible)
+register.filter("readable", markup.readable)
+register.simple_tag(markup.diff, name="diff")
+
+
+@register.simple_tag
+def icon(name: str) -> SafeString:
+    return format_html('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("icons.svg"), name)
+
+
+@register.filter
+def when(moment: datetime | None) -> str:
+    """A full time. A script restates it in the reader's own zone."""
+    if moment is None:
+        return ""
+    return format_html('<time datetime="{}" data-local>{}</time>', moment.isoformat(), f"{moment:%d %b %Y, %H:%M} UTC")
+
+
+@register.filter
+def ago(moment: datetime | None) -> str:
+    if moment is None:
+        return ""
+    seconds = (timezone.now() - moment).total_seconds()
+    text = "just now" if seconds < 60 else f"{duration(seconds)} ago"
+    return format_html(
+        '<time datetime="{}" title="{}">{}</time>', moment.isoformat(), f"{moment:%d %b %Y, %H:%M} UTC", text
+    )
+
+
+@register.filter
+def duration(seconds: float) -> str:
+    for size, unit in ((86400, "d"), (3600, "h"), (60, "min")):
+        if seconds >= size:
+            return f"{int(seconds // size)} {unit}"
+    return f"{seconds:.0f} s"
+
+
+@register.simple_tag(takes_context=True)
+def nav_link(context: Any, url: str, label: str, icon_name: str, *sections: str) -> SafeString:
+    """A link in the side bar, marked current on its own pages and under the further path `sections`."""
+    if not url:
+        return SafeString("")
+    path, base = context["request"].path, f"/p/{context['project'].slug}/"
+    current = path.startswith((url.partition("?")[0], *(base + section for section in sections)))
+    mark = SafeString(' aria-current="page"' if current else "")
+    return format_html('<a href="{}"{}>{}<span>{}</span></a>', url, mark, icon(icon_name), label)

@@ -1,0 +1,3 @@
+"""The task queue, and the language model that drafts lessons."""
+
+Q_CLUSTER = {"orm": "default", "timeout": 120, "retry": 180}
