@@ -1,0 +1,1 @@
+"""Running the product for years: verifying, exporting, erasing, backing up."""
