@@ -1,0 +1,85 @@
+"""Who is acting, and the permission checks that every service starts with."""
+
+from dataclasses import dataclass
+
+from memory_gov.access import permissions
+from memory_gov.access.models import Agent, Key, Project, User
+from memory_gov.core.errors import Forbidden, Unauthenticated
+
+
+@dataclass(frozen=True)
+class Actor:
+    member: User | None = None
+    agent: Agent | None = None
+    key: Key | None = None
+    operator: str = ""  # "shell" for a command and "system" for the server itself: trusted, but never able to rule.
+
+    @classmethod
+    def of_key(cls, key: Key) -> "Actor":
+        return cls(member=key.member, agent=key.agent, key=key)
+
+    @property
+    def ref(self) -> str:
+        if self.agent:
+            return f"agent:{self.agent.pk}"
+        return f"member:{self.member.pk}" if self.member else self.operator
+
+    @property
+    def name(self) -> str:
+        return str(self.agent or self.member or self.operator)
+
+    @property
+    def via_key(self) -> Key | None:
+        """The delegate key, when a member is acting through one."""
+        return self.key if self.member else None
+
+    @property
+    def via_key_id(self) -> int | None:
+        return self.via_key.pk if self.via_key else None
+
+
+SHELL = Actor(operator="shell")
+SYSTEM = Actor(operator="system")
+
+
+def require(by: Actor, permission: str, project: Project) -> User:
+    """The acting member, if they hold the permission right now."""
+    what = permissions.DESCRIPTIONS[permission]
+    if by.member is None:
+        raise Forbidden(f"Only a member can {what}. An agent key can only propose and read.")
+    _require_live_key(by, project)
+    if not by.member.has_perm(permission, project):
+        raise Forbidden(f"{by.member} has no role that may {what}.")
+    if by.key and permission == permissions.MANAGE:
+        raise Forbidden(f"A delegate key cannot {what}.")
+    if by.key and permission == permissions.RATIFY and not by.key.may_ratify:
+        raise Forbidden(f"This delegate key was made without the right to {what}.")
+    return by.member
+
+
+def require_admin(by: Actor, project: Project) -> None:
+    if not by.operator:
+        require(by, permissions.MANAGE, project)
+
+
+def require_agent(by: Actor, project: Project, *, to: str) -> Agent:
+    if by.agent is None or by.agent.project_id != project.pk:
+        raise Forbidden(f"Only an agent key can {to}.")
+    _require_live_key(by, project)
+    return by.agent
+
+
+def require_contributor(by: Actor, project: Project) -> None:
+    """Anyone who may put something before reviewers: everybody but an auditor."""
+    if by.agent:
+        require_agent(by, project, to="propose")
+    elif not by.operator:
+        member = require(by, permissions.READ, project)
+        if member.permissions_in(project) == {permissions.READ}:
+            raise Forbidden(f"{member} may only read this project.")
+
+
+def _require_live_key(by: Actor, project: Project) -> None:
+    # The key was checked when the request came in, but may have been revoked while the request waited for the lock.
+    if by.key and not Key.objects.live().filter(pk=by.key.pk, project=project).exists():
+        raise Unauthenticated("This key has been revoked or has expired.")

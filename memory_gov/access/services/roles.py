@@ -1,0 +1,69 @@
+import re
+from collections.abc import Iterable
+
+from memory_gov.access import permissions
+from memory_gov.access.actors import Actor, require_admin
+from memory_gov.access.models import Project, Role
+from memory_gov.access.services.projects import permission_rows
+from memory_gov.audit.chain import audited
+from memory_gov.core.errors import Conflict, Invalid
+
+
+def create_role(project: Project, *, name: str, grants: Iterable[str], by: Actor) -> Role:
+    name = "-".join(name.lower().split())
+    with audited(project, actor=by) as chain:
+        require_admin(by, project)
+        if not re.fullmatch(r"[\w-]{1,50}", name):
+            raise Invalid("may hold up to 50 letters, digits and hyphens.", field="name")
+        if project.roles.filter(name=name).exists():
+            raise Conflict(f"there is already a role named {name}.", field="name")
+        granted = _with_implied(grants)
+        role = Role.objects.create(project=project, name=name, widened_at=chain.now)
+        role.permissions.set(permission_rows(granted))
+        chain.record("role.created", role, name=name, grants=sorted(granted))
+    return role
+
+
+def change_role(role: Role, *, grants: Iterable[str], by: Actor) -> None:
+    with audited(role.project, actor=by) as chain:
+        require_admin(by, role.project)
+        _require_added(role)
+        role.refresh_from_db()
+        before, granted = role.grants, _with_implied(grants)
+        if granted == before:
+            return
+        if granted - before:
+            role.widened_at = chain.now
+            role.save(update_fields=["widened_at"])
+        role.permissions.set(permission_rows(granted))
+        if permissions.MANAGE in before:
+            require_an_admin_remains(role.project)
+        chain.record("role.changed", role, name=role.name, grants=sorted(granted))
+
+
+def delete_role(role: Role, *, by: Actor) -> None:
+    with audited(role.project, actor=by) as chain:
+        require_admin(by, role.project)
+        _require_added(role)
+        if role.memberships.exists():
+            raise Conflict(f"Members still hold the role {role}. Take it from them first.")
+        chain.record("role.deleted", role, name=role.name)
+        role.delete()
+
+
+def require_an_admin_remains(project: Project) -> None:
+    manage = permissions.codename(permissions.MANAGE)
+    if not project.memberships.filter(role__permissions__codename=manage, user__is_active=True).exists():
+        raise Conflict("That would leave the project without an admin. Make someone else an admin first.")
+
+
+def _require_added(role: Role) -> None:
+    if role.built_in:
+        raise Conflict(f"The built-in role {role} cannot be changed.")
+
+
+def _with_implied(grants: Iterable[str]) -> set[str]:
+    granted = {permissions.READ, *grants}
+    if unknown := granted - set(permissions.DESCRIPTIONS):
+        raise Invalid(f"{', '.join(sorted(unknown))} is not a permission.", field="grants")
+    return granted | {permissions.RULE} if permissions.RATIFY in granted else granted

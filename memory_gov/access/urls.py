@@ -1,0 +1,26 @@
+from django.contrib.auth import views as auth_views
+from django.urls import include, path
+
+from memory_gov.access.views import entry, keys, members, projects
+
+in_project = [
+    path("", projects.project_home),
+    path("members/", members.member_list, name="members"),
+    path("members/<int:user_id>/roles/", members.change_roles, name="member_roles"),
+    path("members/<int:user_id>/invite/", members.invite, name="member_invite"),
+    path("roles/", members.role_list, name="roles"),
+    path("roles/<int:role_id>/", members.change_role, name="role_change"),
+    path("keys/", keys.key_list, name="keys"),
+    path("keys/<int:key_id>/revoke/", keys.revoke, name="key_revoke"),
+]
+
+urlpatterns = [
+    path("", projects.home, name="home"),
+    path("projects/", projects.project_list, name="projects"),
+    path("setup/<token>/", entry.setup, name="setup"),
+    path("welcome/<int:user_id>/<token>/", entry.welcome, name="welcome"),
+    path("enter/<int:user_id>/<token>/", entry.enter, name="enter"),
+    path("accounts/login/", auth_views.LoginView.as_view(template_name="access/sign_in.html"), name="account_login"),
+    path("accounts/logout/", auth_views.LogoutView.as_view(), name="account_logout"),
+    path("p/<slug:slug>/", include(in_project)),
+]

@@ -1,0 +1,54 @@
+from django.contrib import messages
+from django.db.models import F
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from memory_gov.access.forms import AgentKeyForm, DelegateKeyForm
+from memory_gov.access.models import Key
+from memory_gov.access.pages import PageRequest, project_page, refusals_on, status_of
+from memory_gov.access.permissions import MANAGE
+from memory_gov.access.services import keys
+from memory_gov.core.links import absolute_url
+
+
+@never_cache
+@project_page()
+def key_list(request: PageRequest) -> HttpResponse:
+    """Admins see every key. Other members see their own delegate keys."""
+    posted = request.POST.get("kind")
+    agent_form = AgentKeyForm(request.POST if posted == "agent" else None, prefix="agent")
+    delegate_form = DelegateKeyForm(request.POST if posted == "delegate" else None, prefix="delegate")
+    form = agent_form if posted == "agent" else delegate_form
+    if form.is_valid():
+        fields = {name: value for name, value in form.cleaned_data.items() if name != "days"}
+        fields |= {"expires_at": form.expires_at(), "by": request.actor}
+        with refusals_on(form):
+            if form is agent_form:
+                return show_secret(request, *keys.create_agent_key(request.project, **fields))
+            return show_secret(request, *keys.create_delegate_key(request.project, member=request.user, **fields))
+    found = request.project.keys.select_related("agent", "member", "case", "end_user")
+    found = found.order_by(F("revoked_at").desc(nulls_first=True), "-pk")
+    context = {
+        "keys": found if MANAGE in request.held else found.filter(member=request.user),
+        "agent_form": agent_form,
+        "delegate_form": delegate_form,
+    }
+    return render(request, "access/keys.html", context, status=status_of(form))
+
+
+@require_POST
+@project_page()
+def revoke(request: PageRequest, key_id: int) -> HttpResponse:
+    key = get_object_or_404(request.project.keys, pk=key_id)
+    keys.revoke_key(key, by=request.actor)
+    messages.success(request, f"Revoked {key}.")
+    return redirect("keys", request.project.slug)
+
+
+def show_secret(request: PageRequest, key: Key, secret: str) -> HttpResponse:
+    # Rendered straight from the POST: a redirect would have to keep the secret somewhere.
+    return render(
+        request, "access/new_key.html", {"key": key, "secret": secret, "api": absolute_url("/api/v1", request)}
+    )
