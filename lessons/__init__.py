@@ -1,0 +1,1 @@
+"""What is remembered: memories, their versions, and recall."""

@@ -1,0 +1,201 @@
+"""Every write to memory. Trust follows from who writes and where; no caller can state it."""
+
+from dataclasses import dataclass, field, replace
+from datetime import date, timedelta
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+
+from lessons.models import Kind, Memory, MemoryScope, MemoryVersion, Trust
+from memory_gov.access import permissions
+from memory_gov.access.actors import Actor, require, require_contributor
+from memory_gov.access.models import Project
+from memory_gov.access.scopes import Scope, enter_scope
+from memory_gov.audit.chain import Recorder, audited
+from memory_gov.core import jsontext, limits
+from memory_gov.core.errors import Conflict, Forbidden, Invalid
+from memory_gov.core.text import clean_label, clean_text, fold
+
+REVIEWED_KIND = {
+    MemoryScope.CASE: Kind.FACT,
+    MemoryScope.USER: Kind.PREFERENCE,
+    MemoryScope.MEMBER: Kind.PREFERENCE,
+    MemoryScope.PROJECT: Kind.LESSON,
+}
+
+
+@dataclass(frozen=True)
+class Words:
+    """What a version says."""
+
+    content: str
+    group: str = ""
+    topic: str = ""
+    source: str = ""
+    properties: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, version: MemoryVersion) -> "Words":
+        return cls(version.content, version.group, version.topic, version.source, version.properties)
+
+    def cleaned(self) -> "Words":
+        return replace(
+            self,
+            content=clean_text(self.content, field="content", limit=limits.CONTENT_CHARS, required=True),
+            group=clean_label(self.group, field="group"),
+            topic=clean_label(self.topic, field="topic"),
+            source=clean_label(self.source, field="source"),
+        )
+
+
+@dataclass(frozen=True)
+class Warrant:
+    """On whose word trusted memory is written: the member's role, and the proposal they ruled on."""
+
+    role: str
+    proposal_id: UUID | None = None
+
+
+def add_note(
+    project: Project, words: Words, *, case: str | None = None, user_id: str | None = None, by: Actor
+) -> Memory:
+    """Keep unreviewed text for a case, a user or both, until it expires."""
+    with audited(project, actor=by) as chain:
+        require_contributor(by, project)
+        scope = enter_scope(chain, project, by=by, case=case, user_id=user_id)
+        if scope.case is None and scope.user is None:
+            raise Invalid("a note needs a case or a user_id. For project memory, propose a lesson.", field="case")
+        memory = Memory.objects.create(
+            project=project,
+            scope=MemoryScope.CASE if scope.case else MemoryScope.USER,
+            case=scope.case,
+            end_user=scope.user,
+            kind=Kind.NOTE,
+            created_at=chain.now,
+            expires_at=chain.now + timedelta(days=settings.NOTE_DAYS),
+        )
+        _append(chain, memory, words.cleaned(), by=by, warrant=None)
+    return memory
+
+
+def remove_note(memory: Memory, *, by: Actor) -> None:
+    with audited(memory.project, actor=by) as chain:
+        require_contributor(by, memory.project)
+        _refresh_in_force(memory)
+        if memory.kind != Kind.NOTE:
+            raise Forbidden("Reviewed memory is removed by a ruling on a proposal.")
+        _append(chain, memory, Words.of(memory.current), by=by, warrant=None, removed=True)
+
+
+def remember(scope: Scope, level: str, words: Words, *, invariant: bool = False, warrant: Warrant, by: Actor) -> Memory:
+    """Add trusted memory. If the same text is already in force there, that memory is returned untouched."""
+    project, words = scope.project, words.cleaned()
+    with audited(project, actor=by) as chain:
+        member = require(by, permission_for(level), project)
+        home = {
+            "scope": level,
+            "case": scope.case if level == MemoryScope.CASE else None,
+            "end_user_id": scope.user_pk if level == MemoryScope.USER else None,
+            "member": member if level == MemoryScope.MEMBER else None,
+        }
+        if twin := find_twin(project, words.content, invariant=invariant, **home):
+            return twin
+        kind = Kind.INVARIANT if invariant else REVIEWED_KIND[MemoryScope(level)]
+        memory = Memory.objects.create(project=project, kind=kind, created_at=chain.now, **home)
+        _append(chain, memory, words, by=by, warrant=warrant)
+    return memory
+
+
+def revise(memory: Memory, words: Words, *, warrant: Warrant, by: Actor) -> None:
+    """Add a version. This also brings a removed memory back, and makes a note reviewed."""
+    with audited(memory.project, actor=by) as chain:
+        _require_keeper(memory, by)
+        memory.refresh_from_db()
+        if memory.current.erased_at:
+            raise Conflict("This memory has been erased.")
+        if memory.kind == Kind.NOTE:
+            memory.kind, memory.expires_at = REVIEWED_KIND[MemoryScope(memory.scope)], None
+        _append(chain, memory, words.cleaned(), by=by, warrant=warrant)
+
+
+def forget(memory: Memory, *, warrant: Warrant, by: Actor) -> None:
+    with audited(memory.project, actor=by) as chain:
+        _require_keeper(memory, by)
+        _refresh_in_force(memory)
+        _append(chain, memory, Words.of(memory.current), by=by, warrant=warrant, removed=True)
+
+
+def set_review_date(memory: Memory, day: date | None, *, by: Actor) -> None:
+    with audited(memory.project, actor=by) as chain:
+        _require_keeper(memory, by)
+        memory.review_by = day
+        memory.save(update_fields=["review_by"])
+        chain.record("memory.review_set", memory, day=day.isoformat() if day else None)
+
+
+def find_twin(project: Project, content: str, *, invariant: bool = False, **home: Any) -> Memory | None:
+    """The trusted memory in force that says the same, in the scope that `home` filters for."""
+    same = MemoryVersion.objects.filter(content_hash=content_hash(project, content)).values("pk")
+    twins = Memory.objects.in_force().filter(current__in=same, **home).exclude(kind=Kind.NOTE)
+    return (twins.filter(kind=Kind.INVARIANT) if invariant else twins).select_related("current").first()
+
+
+def content_hash(project: Project, content: str) -> str:
+    return project.fingerprint("content", fold(content))
+
+
+def permission_for(level: str) -> str:
+    return permissions.RATIFY if level == MemoryScope.PROJECT else permissions.RULE
+
+
+def _require_keeper(memory: Memory, by: Actor) -> None:
+    member = require(by, permission_for(memory.scope), memory.project)
+    if memory.scope == MemoryScope.MEMBER and memory.member != member:
+        raise Forbidden("A preference can be changed only by the member whose it is.")
+
+
+def _refresh_in_force(memory: Memory) -> None:
+    memory.refresh_from_db()
+    if memory.removed_at:
+        raise Conflict("This memory has already been removed.")
+
+
+def _append(
+    chain: Recorder, memory: Memory, words: Words, *, by: Actor, warrant: Warrant | None, removed: bool = False
+) -> None:
+    trusted = Trust.RATIFIED if memory.scope == MemoryScope.PROJECT else Trust.REVIEWED
+    version = MemoryVersion.objects.create(
+        memory=memory,
+        project=memory.project,
+        number=memory.current.number + 1 if memory.current_id else 1,
+        seq=chain.next_seq,
+        content=words.content,
+        content_hash=content_hash(memory.project, words.content),
+        group=words.group,
+        topic=words.topic,
+        source=words.source,
+        properties_json=jsontext.stored(words.properties or None, field="properties"),
+        trust=trusted if warrant else Trust.UNREVIEWED,
+        removed=removed,
+        created_at=chain.now,
+        proposal_id=warrant.proposal_id if warrant else None,
+        role=warrant.role if warrant else "",
+        agent=by.agent,
+        member=by.member,
+        via_key=by.via_key,
+    )
+    memory.current, memory.removed_at = version, chain.now if removed else None
+    memory.save(update_fields=["current", "removed_at", "kind", "expires_at"])
+    chain.record(
+        "memory.removed" if removed else "memory.added" if version.number == 1 else "memory.modified",
+        memory,
+        version=version.number,
+        seal=version.seal(),
+        kind=memory.kind,
+        trust=version.trust,
+        scope=memory.scope,
+        user=memory.end_user_id,
+        member=memory.member_id,
+        proposal=version.proposal_id,
+    )

@@ -1,0 +1,9 @@
+from django.urls import path
+
+from lessons import views
+
+urlpatterns = [
+    path("lessons/", views.lesson_list, name="lessons"),
+    path("memories/", views.memory_list, name="memories"),
+    path("memories/<uuid:memory_id>/", views.memory_detail, name="memory"),
+]
