@@ -1,0 +1,98 @@
+from typing import Any, Literal
+from uuid import UUID
+
+from django.http import HttpResponse
+from pydantic import BaseModel, Field
+
+from memory_gov.access.api import ApiRequest, StrictRouter, idempotency, reply
+from memory_gov.core import limits
+from memory_gov.core.links import absolute_url
+from memory_gov.core.schemas import Id, Label, Name, Wait
+from reviews import gate, topics
+from reviews.api.paging import held
+from reviews.api.schemas import ConstraintOut, GroundsIn, RulingOut, constraint_out, ruling_out
+from reviews.gate import Verdict
+from reviews.gate.messages import message_for
+
+router = StrictRouter(tags=["Gate"])
+
+
+class GateIn(GroundsIn):
+    case: Name
+    tool: Name
+    args: dict[str, Any]
+    call_id: Label | None = Field(None, description="Your name for this attempt. Send the same one to resume.")
+    user_id: Name | None = None
+    gate: Label = ""
+    summary: str = Field("", max_length=limits.SUMMARY_CHARS)
+    args_schema: dict[str, Any] | None = Field(
+        None, alias="schema", description="Corrections must fit this JSON Schema."
+    )
+    repeats: Id | None = Field(
+        None,
+        description="A proposal whose final answer you have had. If this attempt is still tied to it, start afresh.",
+    )
+    claim: bool = Field(True, description="False only looks: `ready` where it would have been `allow`.")
+    wait: Wait = Field(0, description="Seconds to hold the request while the verdict is `wait`.")
+
+
+class GateOut(BaseModel):
+    verdict: Verdict
+    cause: Literal["constraint", "rejected", "needs_rework", "withdrawn", "revoked", "expired", "stopped"] | None
+    proposal_id: UUID | None
+    args: dict[str, Any] | None = Field(description="The approved arguments. Run the tool with these, on `allow` only.")
+    message: str
+    ruling: RulingOut | None
+    constraints: list[ConstraintOut]
+    execution: Literal["unknown", "succeeded", "failed"] | None
+    result: Any
+    url: str | None = Field(description="Where a reviewer rules on it.")
+
+
+@router.post("/gate", response=GateOut)
+@router.not_replayed
+def ask_gate(request: ApiRequest, body: GateIn) -> HttpResponse:
+    """Ask before running a guarded tool, and ask again with the same call to resume.
+
+    With an `Idempotency-Key`, an `allow` whose reply was lost is repeated for 60 seconds.
+    """
+    has_token = idempotency.HEADER in request.headers
+    asked = gate.Ask(
+        case=body.case,
+        tool=body.tool,
+        args=body.args,
+        call_id=body.call_id,
+        user_id=body.user_id,
+        gate=body.gate,
+        summary=body.summary,
+        schema=body.args_schema,
+        grounds=body.grounds(),
+        repeats=body.repeats,
+        claim=body.claim,
+        token=idempotency.token_of(request, body.model_dump(mode="json", exclude={"wait"})) if has_token else None,
+    )
+    answer = gate.ask(request.project, asked, by=request.actor)
+    out = _gate_out(request, answer, body.tool.strip())
+    if answer.verdict == Verdict.WAIT and answer.proposal:
+        return held(request, out, body.wait, topics.awaited_for(answer.proposal, answer.scope.user_pk), answer.proposal)
+    return reply(out)
+
+
+def _gate_out(request: ApiRequest, answer: gate.Answer, tool: str) -> GateOut:
+    proposal = answer.proposal
+    ruled = answer.constraints[0].rejection if answer.constraints else None if answer.cause == "stopped" else proposal
+    run = proposal.run if proposal else None
+    if proposal:
+        proposal.project = request.project
+    return GateOut.model_construct(
+        verdict=answer.verdict,
+        cause=answer.cause and str(answer.cause),
+        proposal_id=proposal.pk if proposal else None,
+        args=proposal.final_args if proposal and answer.verdict not in (Verdict.WAIT, Verdict.DENY) else None,
+        message=message_for(answer, tool),
+        ruling=ruling_out(ruled) if ruled else None,
+        constraints=[constraint_out(constraint, answer.scope.case) for constraint in answer.constraints],
+        execution=str(run.state) if run else None,
+        result=run.result if run else None,
+        url=absolute_url(proposal.get_absolute_url(), request) if proposal else None,
+    )

@@ -1,0 +1,1 @@
+"""What an agent reads at start or resume."""

@@ -1,0 +1,43 @@
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+from uuid import UUID
+
+from memory_gov.access.api.idempotency import Token
+from memory_gov.access.scopes import Scope
+from reviews.models import Constraint, Proposal
+from reviews.services.lifecycle import Grounds
+
+
+class Verdict(StrEnum):
+    ALLOW = "allow"
+    READY = "ready"
+    WAIT = "wait"
+    DENY = "deny"
+    SPENT = "spent"
+
+
+@dataclass(frozen=True)
+class Ask:
+    case: str
+    tool: str
+    args: dict[str, Any]
+    call_id: str | None = None
+    user_id: str | None = None
+    gate: str = ""
+    summary: str = ""
+    schema: Any = None
+    grounds: Grounds = field(default_factory=Grounds)
+    repeats: UUID | None = None
+    claim: bool = True
+    token: Token | None = None
+
+
+@dataclass(frozen=True)
+class Answer:
+    verdict: Verdict
+    scope: Scope
+    proposal: Proposal | None = None
+    cause: str | None = None
+    constraints: Sequence[Constraint] = ()

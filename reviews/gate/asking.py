@@ -1,0 +1,241 @@
+"""The gate's decision.
+
+Most requests repeat an earlier one and change nothing, so the decision is first tried without the project's lock. As
+soon as it needs to write (and `allow` always does), it starts over under the lock.
+"""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from django.utils import timezone
+
+from memory_gov.access.actors import Actor, require_agent
+from memory_gov.access.models import Agent, Project
+from memory_gov.access.scopes import Scope, find_scope, mention
+from memory_gov.audit.chain import Recorder, audited
+from memory_gov.core import counters, jsontext, limits
+from memory_gov.core.errors import Forbidden, Invalid, NotFound
+from memory_gov.core.text import clean_label, clean_text
+from reviews import calls
+from reviews.council import Council
+from reviews.gate import standing
+from reviews.gate.answers import Answer, Ask, Verdict
+from reviews.gate.lookup import History, active_constraints, history_of
+from reviews.models import APPROVALS, Attempt, Constraint, Denial, Execution, Op, Proposal, Status, Vote
+from reviews.policy.current import policy_of, required_today
+from reviews.policy.rules import Requirement, Subject
+from reviews.services.ending import expire
+from reviews.services.lifecycle import open_proposal, raise_requirement, reopen, require_room, settle
+
+ALLOW_REPEATS_FOR = timedelta(seconds=60)
+
+
+class _NeedsLock(Exception):
+    pass
+
+
+def ask(project: Project, asked: Ask, *, by: Actor) -> Answer:
+    if by.agent is None:
+        raise Forbidden("Only an agent key can use the gate.")
+    try:
+        answer = _Decision(project, asked, by, by.agent, chain=None).answer()
+    except _NeedsLock:
+        with audited(project, actor=by) as chain:
+            answer = _Decision(project, asked, by, require_agent(by, project, to="use the gate"), chain).answer()
+    if answer.cause == "constraint":
+        for constraint in answer.constraints:
+            counters.bump(Constraint, constraint.pk, "attempts")
+    return answer
+
+
+class _Decision:
+    def __init__(self, project: Project, asked: Ask, by: Actor, agent: Agent, chain: Recorder | None) -> None:
+        self.project, self.asked, self.by, self.agent, self._chain = project, asked, by, agent, chain
+        self.tool = clean_label(asked.tool, field="tool", required=True)
+        self.gate = clean_label(asked.gate, field="gate")
+        self.args_json = jsontext.canonical_arguments(asked.args)
+        self.attempt_name = project.fingerprint("attempt", asked.call_id or "")
+        self.now = chain.now if chain else timezone.now()
+        self.scope = self._scope()
+        assert self.scope.case
+        self.case = self.scope.case
+        self.fingerprint = calls.fingerprint(project, self.case.pk, self.tool, self.args_json)
+
+    def writing(self) -> Recorder:
+        if self._chain is None:
+            raise _NeedsLock
+        return self._chain
+
+    def answer(self) -> Answer:
+        claimed_here = self._claim_by_this_request()
+        history = history_of(
+            self.fingerprint, self.agent, self.attempt_name, self.asked.grounds.revises, self.asked.repeats
+        )
+        for earlier in history.proposals:
+            if earlier.is_overdue(self.now):
+                self.writing()
+                expire(earlier)
+        proposal = history.asked_before or self._join(history)
+        blocking = self._blocking(proposal)
+        stopped = self._is_stopped()
+
+        if proposal and (run := proposal.run):
+            lost = run == claimed_here and run.report is None and self.now - run.claimed_at <= ALLOW_REPEATS_FOR
+            if lost and not (blocking or stopped or self.case.closed_at):
+                self.writing()
+                return self._say(Verdict.ALLOW, proposal)
+            return self._say(Verdict.SPENT, proposal)
+        if stopped:
+            return self._say(Verdict.DENY, proposal, "stopped")
+        if blocking:
+            self._audit_first_denial(blocking)
+            return self._say(Verdict.DENY, proposal, "constraint", blocking)
+        if proposal and not proposal.is_pending and proposal.status not in APPROVALS:
+            return self._say(Verdict.DENY, proposal, proposal.status)
+        if self.case.closed_at:
+            return self._say(Verdict.DENY, None, Status.WITHDRAWN)
+        return self._review(proposal, history)
+
+    def _review(self, proposal: Proposal | None, history: History) -> Answer:
+        policy = policy_of(self.project)
+        args = proposal.final_args if proposal else self.asked.args
+        needed = policy.assess(Subject(tool=self.tool, gate=self.gate, args=args, at_least=self.asked.grounds.risk))
+        if proposal is None:
+            proposal = self._propose(needed, history)
+        else:
+            needed |= required_today(proposal, policy)
+        if proposal.is_pending:
+            if needed != proposal.requirement:
+                raise_requirement(self.writing(), proposal, needed)
+            return self._say(Verdict.WAIT, proposal)
+        if not self._got_enough(proposal, needed):
+            return self._say(Verdict.WAIT, self._carry_over(proposal, needed))
+        if not self.asked.claim:
+            return self._say(Verdict.READY, proposal)
+        self._claim(proposal)
+        return self._say(Verdict.ALLOW, proposal)
+
+    def _scope(self) -> Scope:
+        names = {"case": self.asked.case, "user_id": self.asked.user_id}
+        if self._chain:
+            return mention(self._chain, self.project, by=self.by, **names)
+        scope = find_scope(self.project, by=self.by, **names)
+        if scope.case is None or (self.asked.user_id is not None and scope.case.end_user_id is None):
+            raise _NeedsLock
+        return scope
+
+    def _claim_by_this_request(self) -> Execution | None:
+        token = self.asked.token
+        run = Execution.objects.filter(token_hash=token.token_hash).first() if token else None
+        if token and run:
+            token.require_same_request(run.request_hash)
+        return run
+
+    def _join(self, history: History) -> Proposal | None:
+        """A retry under a new name joins the open proposal, so that it cannot become a second run."""
+        proposal = next((each for each in history.proposals if each.is_open), None)
+        if proposal:
+            self._tie_attempt(proposal)
+            self.writing().record("proposal.joined", proposal)
+        return proposal
+
+    def _tie_attempt(self, proposal: Proposal) -> None:
+        self.writing()
+        Attempt.objects.create(proposal=proposal, name_hash=self.attempt_name, revises_id=self.asked.grounds.revises)
+
+    def _blocking(self, proposal: Proposal | None) -> list[Constraint]:
+        versions = [self.asked.args, *([proposal.final_args] if proposal and proposal.correction_id else [])]
+        return [
+            each
+            for each in active_constraints(self.scope)
+            if any(each.forbids(self.tool, args or {}) for args in versions)
+        ]
+
+    def _is_stopped(self) -> bool:
+        if self._chain is None:
+            return bool(self.project.stopped_at or self.agent.stopped_at)
+        return not Agent.objects.filter(pk=self.agent.pk, stopped_at=None, project__stopped_at=None).exists()
+
+    def _audit_first_denial(self, blocking: Sequence[Constraint]) -> None:
+        first = blocking[0]
+        if (
+            not self.case.erased_at
+            and not Denial.objects.filter(constraint=first, fingerprint=self.fingerprint).exists()
+        ):
+            self.writing().record("call.denied", first, case_id=self.case.pk, tool=self.tool)
+            Denial.objects.create(constraint=first, case=self.case, fingerprint=self.fingerprint)
+
+    def _propose(self, needed: Requirement, history: History) -> Proposal:
+        chain, asked = self.writing(), self.asked
+        calls.check_schema(asked.schema)
+        self._retire_revised()
+        proposal = Proposal(
+            project=self.project,
+            op=Op.ACTION,
+            agent=self.agent,
+            case=self.case,
+            end_user_id=self.case.end_user_id,
+            tool=self.tool,
+            gate=self.gate,
+            args_json=self.args_json,
+            fingerprint=self.fingerprint,
+            schema_json=jsontext.stored(asked.schema, field="schema"),
+            summary=clean_text(asked.summary, field="summary", limit=limits.SUMMARY_CHARS),
+            **asked.grounds.fields(reason_required=False),
+        )
+        # A repeat or a revision is never routine: a person has seen this call, or it has already run.
+        rule = None if history.is_repeat or asked.grounds.revises else standing.covering(proposal, needed)
+        if rule is None:
+            require_room(self.project, self.by)
+        open_proposal(chain, proposal, needed)
+        self._tie_attempt(proposal)
+        if rule:
+            standing.apply(chain, proposal, rule)
+        return proposal
+
+    def _retire_revised(self) -> None:
+        if (revises := self.asked.grounds.revises) is None:
+            return
+        earlier = self.case.proposals.filter(pk=revises).first()
+        if earlier is None:
+            raise NotFound("there is no such proposal in this case.", field="revises")
+        if earlier.op != Op.ACTION:
+            raise Invalid("must name an action.", field="revises")
+        if earlier.agent_id == self.agent.pk and earlier.is_open:  # Or both the call and its revision could run.
+            settle(self.writing(), earlier, Status.WITHDRAWN, cause="revised")
+
+    def _got_enough(self, proposal: Proposal, needed: Requirement) -> bool:
+        if proposal.standing:
+            return proposal.standing.is_live and standing.may_stand_in(proposal.standing, needed)
+        if proposal.requirement.covers(needed):
+            return True
+        return Council(proposal, needed).tally(proposal.votes.select_related("member")).suffices
+
+    def _carry_over(self, approved: Proposal, needed: Requirement) -> Proposal:
+        """Ask for the rest of the review on a linked proposal, which starts with the votes so far."""
+        chain = self.writing()
+        approved.superseded = True
+        approved.save(update_fields=["superseded"])
+        linked = reopen(chain, approved, needed, expires_at=approved.expires_at)
+        chain.record("proposal.superseded", approved, by=linked.pk)
+        for vote in approved.votes.filter(round=approved.round).order_by("pk"):
+            copy = Vote(
+                **{name: getattr(vote, name) for name in (*Vote.FACTS, *Vote.TEXT)} | {"proposal_id": linked.pk}
+            )
+            chain.create("vote.carried", copy, proposal=linked.pk, outcome=copy.outcome, role=copy.role)
+            if vote.pk == approved.correction_id:
+                linked.correction, linked.corrected_fingerprint = copy, approved.corrected_fingerprint
+        linked.round = approved.round
+        linked.save(update_fields=["round", "correction", "corrected_fingerprint"])
+        return linked
+
+    def _claim(self, proposal: Proposal) -> None:
+        chain, token = self.writing(), self.asked.token
+        hashes = {"token_hash": token.token_hash, "request_hash": token.request_hash} if token else {}
+        Execution.objects.create(proposal=proposal, claimed_at=chain.now, **hashes)
+        chain.record("call.claimed", proposal)
+
+    def _say(
+        self, verdict: Verdict, proposal: Proposal | None, cause: str | None = None, blocking: Sequence[Constraint] = ()
+    ) -> Answer:
+        return Answer(verdict, self.scope, proposal, cause, blocking)

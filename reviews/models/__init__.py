@@ -1,0 +1,26 @@
+from reviews.models.constraints import Blocks, Constraint, Denial, Reach
+from reviews.models.gate import Attempt, Execution, Report
+from reviews.models.policy import PolicyVersion, StandingApproval
+from reviews.models.proposals import APPROVALS, MEMORY_OPS, RULINGS, Op, Proposal, Risk, Status
+from reviews.models.votes import Outcome, Vote
+
+__all__ = [
+    "APPROVALS",
+    "MEMORY_OPS",
+    "RULINGS",
+    "Attempt",
+    "Blocks",
+    "Constraint",
+    "Denial",
+    "Execution",
+    "Op",
+    "Outcome",
+    "PolicyVersion",
+    "Proposal",
+    "Reach",
+    "Report",
+    "Risk",
+    "StandingApproval",
+    "Status",
+    "Vote",
+]

@@ -1,0 +1,57 @@
+from django.db import models
+from django.utils import timezone
+
+from memory_gov.access.models import Project, User
+from memory_gov.audit.models import Guarded
+from reviews.models.proposals import Proposal
+from reviews.policy.rules import Policy, StandingTerms
+
+
+class PolicyVersion(Guarded):
+    FACTS = ("project_id", "number", "document", "member_id", "created_at")
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="policy_versions", db_index=False)
+    number = models.PositiveIntegerField()
+    document = models.TextField()
+    member = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    created_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "number"], name="policy_number_is_unique")]
+
+    def __str__(self) -> str:
+        return f"Policy version {self.number}"
+
+    @property
+    def policy(self) -> Policy:
+        return Policy.read(self.document)
+
+
+class StandingQuerySet(models.QuerySet["StandingApproval"]):
+    def live(self) -> "StandingQuerySet":
+        return self.filter(ended_at=None, expires_at__gt=timezone.now(), proposal__erased_at=None)
+
+
+class StandingApproval(Guarded):
+    """A council's leave for one tool to run, within stated bounds, without asking each time."""
+
+    FACTS = ("project_id", "proposal_id", "expires_at")
+    REFUSED_UPDATES = {"a standing approval ends once": "OLD.ended_at IS NOT NULL AND NEW.ended_at IS NULL"}
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="standing_approvals")
+    proposal = models.OneToOneField(Proposal, models.PROTECT, related_name="granted")
+    expires_at = models.DateTimeField()
+    ended_at = models.DateTimeField(null=True, blank=True)
+
+    objects = StandingQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return f"Standing approval of {self.proposal.tool}"
+
+    @property
+    def terms(self) -> StandingTerms:
+        return StandingTerms.model_validate_json(self.proposal.args_json)
+
+    @property
+    def is_live(self) -> bool:
+        return self.ended_at is None and self.expires_at > timezone.now()

@@ -1,0 +1,1 @@
+"""How much review a proposal needs, and which calls need none."""

@@ -1,0 +1,98 @@
+"""Tests on one argument of a call, such as `amount > 500`. They are data, and nothing here runs user text."""
+
+import operator
+from collections.abc import Callable
+from decimal import Decimal, InvalidOperation
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+Operator = Literal[">", ">=", "<", "<=", "=", "!=", "in", "not in"]
+
+OPERATOR_WORDS = {
+    ">": "is more than",
+    ">=": "is at least",
+    "<": "is less than",
+    "<=": "is at most",
+    "=": "is",
+    "!=": "is not",
+    "in": "is one of",
+    "not in": "is none of",
+}
+_ORDERINGS: dict[str, Callable[[Decimal, Decimal], bool]] = {
+    ">": operator.gt,
+    ">=": operator.ge,
+    "<": operator.lt,
+    "<=": operator.le,
+}
+
+
+class Condition(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
+
+    argument: str = Field(min_length=1, max_length=200)  # Dots reach into objects and into every item of a list.
+    operator: Operator
+    value: str = Field(min_length=1, max_length=1000)
+
+    @model_validator(mode="after")
+    def _orders_numbers_only(self) -> Self:
+        if self.operator in _ORDERINGS and _number(self.value) is None:
+            raise ValueError(f"“{self.value}” is not a plain number such as 500 or 19.99")
+        return self
+
+    def __str__(self) -> str:
+        return f"{self.argument} {OPERATOR_WORDS[self.operator]} {self.value}"
+
+    def surely_holds(self, args: Any) -> bool:
+        return all(result is True for result in self._results(args))
+
+    def may_hold(self, args: Any) -> bool:
+        return any(result is not False for result in self._results(args))
+
+    def _results(self, args: Any) -> list[bool | None]:
+        """One result for each value that the path reaches. None stands for a missing or mistyped one."""
+        return [self._test(value) for value in values_at(args, self.argument)]
+
+    def _test(self, value: Any) -> bool | None:
+        if self.operator in _ORDERINGS:
+            is_number = isinstance(value, int | float) and not isinstance(value, bool)
+            return _ORDERINGS[self.operator](Decimal(str(value)), Decimal(self.value)) if is_number else None
+        options = self.value.split(",") if self.operator.endswith("in") else [self.value]
+        found = [_equal(value, option.strip()) for option in options]
+        if True not in found and None in found:
+            return None
+        return (True in found) == (self.operator in ("=", "in"))
+
+
+def values_at(value: Any, path: str) -> list[Any]:
+    if isinstance(value, list):
+        return [found for item in value for found in values_at(item, path)] or [None]
+    if not path:
+        return [value]
+    if not isinstance(value, dict):
+        return [None]
+    name, _, rest = (path, "", "") if path in value else path.partition(".")
+    return values_at(value.get(name), rest)
+
+
+def _equal(value: Any, option: str) -> bool | None:
+    if isinstance(value, bool):
+        return value == (option.lower() == "true") if option.lower() in ("true", "false") else None
+    if isinstance(value, int | float):
+        wanted = _number(option)
+        return None if wanted is None else Decimal(str(value)) == wanted
+    if not isinstance(value, str):
+        return None
+    if value == option:
+        return True
+    # "PROD" may or may not be "prod" to the tool, and "1.0" may be 1: a person should look.
+    nearly = value.strip().casefold() == option.casefold() or (_number(value) or value) == (_number(option) or option)
+    return None if nearly else False
+
+
+def _number(text: str) -> Decimal | None:
+    try:
+        number = Decimal(text)
+    except InvalidOperation:
+        return None
+    return number if number.is_finite() else None

@@ -1,0 +1,25 @@
+"""The policy in force, applied to proposals."""
+
+from typing import Any
+
+from memory_gov.access.models import Project
+from reviews.models import MEMORY_OPS, Op, Proposal
+from reviews.policy.rules import Policy, Requirement, Subject
+
+DEFAULT = Policy()
+
+
+def policy_of(project: Project) -> Policy:
+    document = project.policy_versions.order_by("-number").values_list("document", flat=True).first()
+    return Policy.read(document) if document else DEFAULT
+
+
+def required_today(proposal: Proposal, policy: Policy, *, args: Any = None) -> Requirement:
+    """What the proposal needed, raised by whatever the policy asks now. `args` stands in for a correction to come."""
+    if proposal.op == Op.ACTION:
+        subject = Subject(tool=proposal.tool, gate=proposal.gate, args=proposal.final_args if args is None else args)
+    elif proposal.op in MEMORY_OPS:
+        subject = Subject(scope=proposal.scope, topic=proposal.topic)
+    else:
+        return proposal.requirement | policy.requirement(proposal.risk)
+    return proposal.requirement | policy.assess(subject) | policy.requirement(proposal.risk)

@@ -1,0 +1,1 @@
+"""Every change to proposals, votes and constraints. Each function checks permission, acts, and records."""

@@ -1,0 +1,112 @@
+"""The ways a proposal ends without a ruling on its merits, or is given another go."""
+
+from datetime import timedelta
+
+from django.db.models import Q
+from django.utils import timezone
+
+from memory_gov.access import permissions
+from memory_gov.access.actors import SYSTEM, Actor, require, require_contributor
+from memory_gov.access.models import Project
+from memory_gov.audit.chain import audited
+from memory_gov.core.errors import Conflict, Forbidden
+from memory_gov.core.text import clean_text
+from reviews.council import role_of
+from reviews.models import Execution, Outcome, Proposal, Risk, Status, Vote
+from reviews.policy.current import policy_of, required_today
+from reviews.services.lifecycle import reopen, require_pending, settle
+
+
+def withdraw(proposal: Proposal, *, by: Actor) -> None:
+    """Take back a proposal that nobody has ruled on."""
+    with audited(proposal.project, actor=by) as chain:
+        require_contributor(by, proposal.project)
+        if (proposal.agent, proposal.member) != (by.agent, by.member):
+            raise Forbidden("Only whoever made a proposal can withdraw it.")
+        proposal.refresh_from_db()
+        require_pending(proposal, chain.now)
+        settle(chain, proposal, Status.WITHDRAWN)
+
+
+def revoke(proposal: Proposal, *, reason: str, by: Actor) -> None:
+    """Take back the approval of a call that has not been claimed. One reviewer is enough, whatever the risk."""
+    with audited(proposal.project, actor=by) as chain:
+        member = require(by, permissions.RULE, proposal.project)
+        proposal.refresh_from_db()
+        if by.key and proposal.risk == Risk.HIGH:
+            raise Forbidden("A delegate key cannot rule on a high-risk proposal. Revoke it in the browser.")
+        if proposal.run:
+            raise Conflict("It is too late: the agent has already claimed this approval.")
+        if not proposal.is_unclaimed:
+            raise Conflict("Only an approved action that has not run can be revoked.")
+        vote = Vote(
+            proposal=proposal,
+            round=proposal.round,
+            outcome=Outcome.REVOKE,
+            member=member,
+            role=role_of(member, proposal.project_id, permissions.RULE),
+            via_key=by.via_key,
+            at=chain.now,
+            reason=clean_text(reason, field="reason", required=True),
+        )
+        chain.create("vote.cast", vote, proposal=proposal.pk, outcome=vote.outcome, role=vote.role)
+        settle(chain, proposal, Status.REVOKED, ruling=vote)
+
+
+def expire(proposal: Proposal) -> None:
+    """End a proposal, or an approval that was never claimed, if its time has passed."""
+    if proposal.is_overdue(timezone.now()):
+        with audited(proposal.project, actor=SYSTEM) as chain:
+            proposal.refresh_from_db()
+            if proposal.is_overdue(chain.now):
+                settle(chain, proposal, Status.EXPIRED)
+
+
+def expire_overdue(project: Project | None = None) -> None:
+    found = Proposal.objects.filter(expires_at__lte=timezone.now(), **({"project": project} if project else {}))
+    for proposal in [*found.pending().order_by("expires_at"), *found.unclaimed()]:
+        expire(proposal)
+
+
+def escalate_neglected() -> None:
+    """Mark, once, the proposals that have waited longer than their project's policy allows."""
+    for project in Project.objects.filter(policy_versions__number=1):
+        if hours := policy_of(project).escalate_after_hours:
+            late = project.proposals.pending().filter(
+                escalated_at=None, created_at__lte=timezone.now() - timedelta(hours=hours)
+            )
+            for proposal in late:
+                with audited(project, actor=SYSTEM) as chain:
+                    if late.filter(pk=proposal.pk).update(escalated_at=chain.now):
+                        chain.record("proposal.escalated", proposal, hours=hours)
+
+
+def propose_again(proposal: Proposal, *, by: Actor) -> Proposal:
+    """Queue afresh a call that failed or never reported, or a council's proposal that newer members should count on."""
+    with audited(proposal.project, actor=by) as chain:
+        require(by, proposal.permission, proposal.project)
+        proposal.refresh_from_db()
+        if proposal.erased_at or (proposal.case and proposal.case.closed_at):
+            raise Conflict("Its case is closed.")
+        requirement = required_today(proposal, policy_of(proposal.project))
+        if proposal.is_pending and requirement.risk == Risk.HIGH:
+            require_pending(proposal, chain.now)
+            settle(chain, proposal, Status.WITHDRAWN, cause="proposed again")
+            return reopen(chain, proposal, requirement, expires_at=proposal.expires_at)
+        same = Proposal.objects.filter(Q(fingerprint=proposal.fingerprint) | Q(revises=proposal), agent=proposal.agent)
+        if any(other.is_open for other in same.exclude(pk=proposal.pk)):
+            raise Conflict("The same call is already waiting for review or approved.")
+        follow_up(proposal, by=by)
+        return reopen(chain, proposal, requirement)
+
+
+def follow_up(proposal: Proposal, *, by: Actor) -> None:
+    """Take a call that failed or never reported off the reviewers' list."""
+    with audited(proposal.project, actor=by) as chain:
+        require(by, permissions.RULE, proposal.project)
+        troubled = Execution.objects.filter(proposal=proposal, followed_up=False).exclude(
+            state=Execution.State.SUCCEEDED
+        )
+        if not troubled.update(followed_up=True):
+            raise Conflict("This call is not one that failed or went silent, or someone has already dealt with it.")
+        chain.record("call.followed_up", proposal)

@@ -1,0 +1,113 @@
+"""The steps that every kind of proposal shares. Callers hold the project's lock and have checked permission."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+
+from memory_gov.access.actors import Actor
+from memory_gov.access.models import Project
+from memory_gov.audit.chain import Recorder
+from memory_gov.core import jsontext
+from memory_gov.core.errors import Conflict, Invalid, NotFound, TryLater
+from memory_gov.core.text import clean_text
+from reviews.models import Attempt, Proposal, Status, Vote
+from reviews.policy.current import policy_of
+from reviews.policy.rules import Requirement
+
+# What a copy of a proposal does not take over.
+_OWN = {"seq", "created_at", "expires_at", "revises_id"}
+
+
+@dataclass(frozen=True)
+class Grounds:
+    """Why something is proposed."""
+
+    reason: str = ""
+    evidence: Any = None
+    context: Any = None
+    risk: str = "low"  # The proposer can raise the risk, and never lower it.
+    revises: UUID | None = None
+    expires_at: datetime | None = None
+
+    def fields(self, *, reason_required: bool) -> dict[str, Any]:
+        return {
+            "reason": clean_text(self.reason, field="reason", required=reason_required),
+            "evidence_json": jsontext.stored(self.evidence, field="evidence"),
+            "context_json": jsontext.stored(self.context, field="context"),
+            "revises_id": self.revises,
+            "expires_at": self.expires_at,
+        }
+
+
+def authorship(by: Actor) -> dict[str, Any]:
+    return {"agent": by.agent, "member": by.member, "via_key": by.via_key}
+
+
+def find_proposal(project: Project, proposal_id: UUID, *, by: Actor, field: str = "proposal_id") -> Proposal:
+    if proposal := project.proposals.visible_to(by).in_full().filter(pk=proposal_id).first():
+        return proposal
+    raise NotFound("there is no such proposal.", field=field)
+
+
+def open_proposal(chain: Recorder, proposal: Proposal, requirement: Requirement) -> Proposal:
+    if proposal.expires_at and proposal.expires_at <= chain.now:
+        raise Invalid("is in the past.", field="expires_at")
+    if hours := policy_of(proposal.project).expire_after_hours:
+        proposal.expires_at = min(filter(None, [proposal.expires_at, chain.now + timedelta(hours=hours)]))
+    proposal.seq, proposal.created_at = chain.next_seq, chain.now
+    proposal.assignee_id = proposal.case.assignee_id if proposal.case else None
+    chain.create("proposal.created", proposal, op=proposal.op, **_demand(proposal, requirement))
+    return proposal
+
+
+def require_room(project: Project, by: Actor) -> None:
+    """Keep an agent that is stuck in a loop from burying the queue."""
+    most = settings.PENDING_PER_AGENT
+    if by.agent and project.proposals.pending().filter(agent=by.agent)[most - 1 : most].exists():
+        raise TryLater(
+            f"This agent already has {most:,} proposals waiting for review, which is the limit.", retry_after=60
+        )
+
+
+def raise_requirement(chain: Recorder, proposal: Proposal, requirement: Requirement) -> None:
+    if (raised := proposal.requirement | requirement) != proposal.requirement:
+        demand = _demand(proposal, raised)
+        proposal.save(update_fields=["risk", "votes_needed", "roles_needed"])
+        chain.record("proposal.raised", proposal, **demand)
+
+
+def settle(chain: Recorder, proposal: Proposal, status: Status, *, ruling: Vote | None = None, **data: Any) -> None:
+    proposal.status, proposal.settled_at, proposal.settled_seq = status, chain.now, chain.next_seq
+    proposal.ruling = ruling or proposal.ruling
+    proposal.save(update_fields=["status", "settled_at", "settled_seq", "ruling", "memory", "standing"])
+    chain.record(f"proposal.{status}", proposal, ruling=proposal.ruling_id, correction=proposal.correction_id, **data)
+
+
+def reopen(chain: Recorder, original: Proposal, requirement: Requirement, **changes: Any) -> Proposal:
+    """The same request as a new proposal. The agent's attempts follow it, so resuming finds the new one."""
+    fields = {name: getattr(original, name) for name in (*Proposal.FACTS, *Proposal.TEXT) if name not in _OWN}
+    copy = open_proposal(chain, Proposal(**(fields | changes), revises=original), requirement)
+    Attempt.objects.bulk_create(
+        Attempt(proposal=copy, name_hash=attempt.name_hash, revises_id=attempt.revises_id)
+        for attempt in original.attempts.all()
+    )
+    return copy
+
+
+def require_pending(proposal: Proposal, now: datetime) -> None:
+    if proposal.is_pending and proposal.is_overdue(now):
+        raise Conflict("This proposal has expired.")
+    if proposal.is_pending:
+        return
+    if (ruling := proposal.ruling) and proposal.status not in (Status.EXPIRED, Status.WITHDRAWN):
+        raise Conflict(f"{ruling.member} ({ruling.role}) has already {ruling.get_outcome_display()} this proposal.")
+    raise Conflict(f"This proposal is no longer pending: it is {proposal.status}.")
+
+
+def _demand(proposal: Proposal, requirement: Requirement) -> dict[str, Any]:
+    proposal.risk, proposal.votes_needed = requirement.risk, requirement.votes
+    proposal.roles_needed = sorted(requirement.roles)
+    return {"risk": proposal.risk, "votes": proposal.votes_needed, "roles": proposal.roles_needed}

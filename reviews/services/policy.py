@@ -1,0 +1,50 @@
+"""Changing the policy, and the stop switch."""
+
+from memory_gov.access import permissions
+from memory_gov.access.actors import Actor, require, require_admin
+from memory_gov.access.models import Agent, Project
+from memory_gov.audit import hashing
+from memory_gov.audit.chain import audited
+from memory_gov.core.errors import Conflict, Invalid
+from reviews.models import PolicyVersion
+from reviews.policy.current import required_today
+from reviews.policy.rules import Policy
+from reviews.services.lifecycle import raise_requirement
+
+
+def set_policy(project: Project, policy: Policy, *, based_on: int | None = None, by: Actor) -> PolicyVersion:
+    """Add a version. Pending proposals rise to meet it at once, and none is lowered."""
+    with audited(project, actor=by) as chain:
+        require_admin(by, project)
+        latest = project.policy_versions.order_by("-number").first()
+        number = latest.number if latest else 0
+        if based_on not in (None, number):
+            raise Conflict("Someone changed the policy while you were editing. Check it, then save again.")
+        if unknown := {rule.role for rule in policy.rules if rule.role} - {role.name for role in project.roles.all()}:
+            raise Invalid(f"there is no role named {min(unknown)}.", field="role")
+        document = policy.model_dump_json()
+        if latest and latest.document == document:
+            return latest
+        version = project.policy_versions.create(
+            number=number + 1, document=document, member=by.member, created_at=chain.now
+        )
+        chain.record("policy.changed", version, version=version.number, digest=hashing.digest({"document": document}))
+        for proposal in project.proposals.pending().select_related("correction").defer("context_json", "evidence_json"):
+            raise_requirement(chain, proposal, required_today(proposal, policy))
+    return version
+
+
+def set_stop(project: Project, *, agent: Agent | None = None, stopped: bool, by: Actor) -> None:
+    """Deny every gate call of one agent or of all. Any reviewer can stop; only an admin can release."""
+    with audited(project, actor=by) as chain:
+        if not stopped or by.member is None or by.member.has_perm(permissions.MANAGE, project):
+            require_admin(by, project)
+        else:
+            require(by, permissions.RULE, project)
+        target = agent or project
+        target.refresh_from_db()
+        if stopped != bool(target.stopped_at):
+            target.stopped_at = chain.now if stopped else None
+            target.save(update_fields=["stopped_at"])
+            whom = f"the agent {agent}" if agent else "every agent"
+            chain.record("stop.engaged" if stopped else "stop.released", target, whom=whom)

@@ -1,0 +1,211 @@
+"""Proposals to add, modify or remove a memory."""
+
+from dataclasses import dataclass, field
+from typing import Any
+from uuid import UUID
+
+from lessons import services as memories
+from lessons.models import Kind, Memory, MemoryScope
+from memory_gov.access.actors import Actor, require_contributor
+from memory_gov.access.models import Project
+from memory_gov.access.scopes import Scope, enter_scope
+from memory_gov.audit.chain import Recorder, audited
+from memory_gov.core import jsontext
+from memory_gov.core.errors import Conflict, Invalid, NotFound
+from memory_gov.core.text import clean_label, fold
+from reviews.models import MEMORY_OPS, Op, Proposal, Status
+from reviews.policy.current import policy_of
+from reviews.policy.rules import Subject, higher
+from reviews.services.lifecycle import (
+    Grounds,
+    authorship,
+    find_proposal,
+    open_proposal,
+    raise_requirement,
+    require_room,
+    settle,
+)
+
+MOST_REJECTIONS = 3
+
+
+@dataclass(frozen=True)
+class Change:
+    """What should change. A modification keeps the group, topic and properties that it leaves out."""
+
+    op: str
+    content: str | None = None
+    scope: str | None = None
+    group: str | None = None
+    topic: str | None = None
+    invariant: bool = False
+    properties: dict[str, Any] = field(default_factory=dict)
+    memory_id: UUID | None = None
+    base_version: int | None = None
+
+
+@dataclass(frozen=True)
+class Proposed:
+    """A new proposal, or its twin. `proposal` is None only for memory in force that never was one."""
+
+    proposal: Proposal | None
+    created: bool
+    in_force: Memory | None = None
+
+
+class AlreadyRejected(Conflict):
+    def __init__(self, message: str, earlier: Proposal) -> None:
+        super().__init__(message)
+        self.earlier = earlier
+
+
+def propose_memory(
+    project: Project,
+    change: Change,
+    grounds: Grounds,
+    *,
+    case: str | None = None,
+    user_id: str | None = None,
+    origin: str = "",
+    batch: UUID | None = None,
+    derived_from: Proposal | None = None,
+    by: Actor,
+) -> Proposed:
+    """Queue a change, unless the same is already in force, pending or rejected.
+
+    `origin` tells the reviewer what produced it, `batch` groups proposals that may be ruled together, and
+    `derived_from` is the ruling that it generalises.
+    """
+    _check_shape(change)
+    with audited(project, actor=by) as chain:
+        require_contributor(by, project)
+        scope = enter_scope(chain, project, by=by, case=case, user_id=user_id)
+        proposal = _addition(scope, change) if change.op == Op.ADD else _alteration(scope, change, by)
+        for name, value in (grounds.fields(reason_required=True) | authorship(by)).items():
+            setattr(proposal, name, value)
+        proposal.origin, proposal.batch, proposal.derived_from = (
+            clean_label(origin, field="origin"),
+            batch,
+            derived_from,
+        )
+
+        if memory := _in_force(proposal):
+            return Proposed(project.proposals.filter(pk=memory.current.proposal_id).first(), False, memory)
+        at_least = higher(grounds.risk, "high" if proposal.invariant else "low")
+        policy = policy_of(project)
+        topics = {proposal.topic, proposal.target.current.topic if proposal.target else proposal.topic}
+        requirement = policy.requirement(at_least)
+        for topic in topics:  # Moving a memory out of a guarded topic takes that topic's review.
+            requirement |= policy.assess(Subject(scope=proposal.scope, topic=topic))
+        same = list(Proposal.objects.filter(fingerprint=proposal.fingerprint).order_by("-seq"))
+        if twin := next((each for each in same if each.is_pending and not each.is_overdue(chain.now)), None):
+            raise_requirement(chain, twin, requirement)
+            return Proposed(twin, False)
+        _refuse_repeat(proposal, [each for each in same if each.status == Status.REJECTED], by)
+        _retire_revised(chain, proposal, by)
+        require_room(project, by)
+        return Proposed(open_proposal(chain, proposal, requirement), True)
+
+
+def _check_shape(change: Change) -> None:
+    if change.op not in MEMORY_OPS:
+        raise Invalid("must be add, modify or remove.", field="op")
+    required = {"add": ("content", "scope"), "modify": ("memory_id", "content"), "remove": ("memory_id",)}
+    meaningless = {"add": ("memory_id", "base_version"), "modify": ("invariant",), "remove": ("content", "invariant")}
+    for name in required[change.op]:
+        if getattr(change, name) is None:
+            raise Invalid(f"is required to {change.op} a memory.", field=name)
+    for name in meaningless[change.op]:
+        if getattr(change, name):
+            raise Invalid(f"does not apply when op is {change.op}.", field=name)
+
+
+def _addition(scope: Scope, change: Change) -> Proposal:
+    homes = {"case": scope.case.pk if scope.case else None, "user": scope.user_pk, "project": scope.project.pk}
+    if change.scope not in homes:
+        raise Invalid("must be case, user or project.", field="scope")
+    if homes[change.scope] is None:
+        raise Invalid(f"is required for {change.scope} scope.", field="case" if change.scope == "case" else "user_id")
+    if change.invariant and change.scope != MemoryScope.PROJECT:
+        raise Invalid("only project memory can be an invariant.", field="invariant")
+    words = memories.Words(
+        change.content or "", change.group or "", change.topic or "", "", change.properties
+    ).cleaned()
+    same = (Op.ADD, change.scope, homes[change.scope], change.invariant, fold(words.content))
+    return _draft(scope, words, same, op=Op.ADD, scope=change.scope, invariant=change.invariant)
+
+
+def _alteration(scope: Scope, change: Change, by: Actor) -> Proposal:
+    # An agent reaches only what it could read. A member sees the whole project.
+    found = Memory.objects.in_force().select_related("current", "case").exclude(scope=MemoryScope.MEMBER)
+    found = found.visible_in(scope) if by.agent or scope.case or scope.user else found.filter(project=scope.project)
+    target = found.filter(pk=change.memory_id).first() if change.memory_id else None
+    if target is None or target.current.erased_at:
+        raise NotFound("there is no such memory in this scope. Name its case or user_id.", field="memory_id")
+    now = target.current
+    if change.base_version not in (None, now.number):
+        raise Conflict(f"the memory is now at version {now.number}. Read it again.", field="base_version")
+    words = memories.Words.of(now)
+    if change.op == Op.MODIFY:
+        group = words.group if change.group is None else change.group
+        topic = words.topic if change.topic is None else change.topic
+        words = memories.Words(change.content or "", group, topic, "", change.properties or words.properties).cleaned()
+    same = (change.op, target.pk, now.number, fold(words.content), words.group, words.topic)
+    where = Scope(scope.project, target.case or scope.case, target.end_user or scope.user)
+    invariant = target.kind == Kind.INVARIANT
+    return _draft(
+        where,
+        words,
+        same,
+        op=change.op,
+        scope=target.scope,
+        invariant=invariant,
+        target=target,
+        base_version=now.number,
+    )
+
+
+def _draft(where: Scope, words: memories.Words, same: tuple[object, ...], **fields: Any) -> Proposal:
+    return Proposal(
+        project=where.project,
+        case=where.case,
+        end_user_id=where.user_pk,
+        fingerprint=where.project.fingerprint(*same),
+        content=words.content,
+        group=words.group,
+        topic=words.topic,
+        properties_json=jsontext.stored(words.properties or None, field="properties"),
+        **fields,
+    )
+
+
+def _in_force(proposal: Proposal) -> Memory | None:
+    if target := proposal.target:
+        now = target.current
+        unchanged = (proposal.content, proposal.group, proposal.topic) == (now.content, now.group, now.topic)
+        return target if proposal.op == Op.MODIFY and unchanged and target.kind != Kind.NOTE else None
+    home = {"case": {"case": proposal.case}, "user": {"end_user": proposal.end_user_id}}.get(proposal.scope, {})
+    return memories.find_twin(
+        proposal.project, proposal.content, invariant=proposal.invariant, scope=proposal.scope, **home
+    )
+
+
+def _refuse_repeat(proposal: Proposal, rejected: list[Proposal], by: Actor) -> None:
+    """A rejection stands unless there is new evidence. A member at the desk may always ask colleagues again."""
+    if not rejected or (by.member and not by.key):
+        return
+    if len(rejected) >= MOST_REJECTIONS:
+        raise AlreadyRejected(f"This was rejected {len(rejected)} times, and will not be queued again.", rejected[0])
+    seen = {fold(jsontext.canonical(each.evidence)) for each in rejected}
+    if not proposal.evidence or fold(jsontext.canonical(proposal.evidence)) in seen:
+        raise AlreadyRejected("This was rejected, and no new evidence is offered.", rejected[0])
+
+
+def _retire_revised(chain: Recorder, proposal: Proposal, by: Actor) -> None:
+    if proposal.revises_id is None:
+        return
+    earlier = find_proposal(proposal.project, proposal.revises_id, by=by, field="revises")
+    if earlier.op not in MEMORY_OPS:
+        raise Invalid("must name a memory proposal.", field="revises")
+    if earlier.is_pending and (earlier.agent, earlier.member) == (by.agent, by.member):
+        settle(chain, earlier, Status.WITHDRAWN, cause="revised")

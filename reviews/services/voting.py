@@ -1,0 +1,172 @@
+"""Votes, and the rulings that they add up to."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from lessons.models import Kind, Memory, MemoryScope
+from memory_gov.access.actors import Actor, require
+from memory_gov.audit.chain import Recorder, audited
+from memory_gov.core import jsontext, limits
+from memory_gov.core.errors import Conflict, Forbidden, Invalid
+from memory_gov.core.text import clean_text
+from reviews import calls
+from reviews.council import Council
+from reviews.models import MEMORY_OPS, Op, Outcome, Proposal, Risk, Status, Vote
+from reviews.policy.current import policy_of, required_today
+from reviews.policy.rules import Requirement
+from reviews.services import effects
+from reviews.services.constraints import Block, leave_constraint
+from reviews.services.graduating import Keep, graduate
+from reviews.services.lifecycle import raise_requirement, require_pending, settle
+
+
+@dataclass(frozen=True)
+class Ballot:
+    outcome: str
+    reason: str = ""
+    args: dict[str, Any] | None = None
+    content: str | None = None
+    block: Block = field(default_factory=Block)
+    keep: Keep | None = None
+    # `seen_state` of the proposal as the reviewer read it. Without it, the vote is on the proposal as first made.
+    seen: str | None = None
+    read_seconds: float | None = None
+    in_bulk: bool = False
+
+
+class ChangedSinceRead(Conflict):
+    pass
+
+
+def cast_vote(proposal: Proposal, ballot: Ballot, *, by: Actor) -> Vote:
+    """Record one member's answer, and carry out the ruling if it settles the proposal."""
+    project = proposal.project
+    with audited(project, actor=by) as chain:
+        member = require(by, proposal.permission, project)
+        proposal.refresh_from_db()
+        require_pending(proposal, chain.now)
+        vote = Vote(proposal=proposal, member=member, via_key=by.via_key, at=chain.now, **_wording(proposal, ballot))
+        policy = policy_of(project)
+        requirement = required_today(proposal, policy, args=ballot.args)
+        if by.key and requirement.risk == Risk.HIGH:
+            raise Forbidden("A delegate key cannot rule on a high-risk proposal. Rule on it in the browser.")
+        council = Council(proposal, requirement)
+        vote.role = council.require_seat(member).role
+        if not vote.reason and reason_is_required(proposal, requirement, ballot.outcome):
+            raise Invalid("a reason is required. The agent will read it.", field="reason")
+        in_favour = ballot.outcome in (Outcome.APPROVE, Outcome.CORRECT)
+        if in_favour:
+            _require_as_read(proposal, ballot)
+            _require_first_vote(proposal, vote)
+
+        raise_requirement(chain, proposal, requirement)
+        _record(chain, proposal, vote, ballot)
+        if not in_favour:
+            settle(
+                chain, proposal, Status.REJECTED if vote.outcome == Outcome.REJECT else Status.NEEDS_REWORK, ruling=vote
+            )
+            if vote.outcome == Outcome.REJECT and proposal.op == Op.ACTION:
+                leave_constraint(chain, proposal, ballot.block, by=by)
+        elif council.tally(proposal.votes.select_related("member")).suffices:
+            effects.carry_out(chain, proposal, vote, policy, by=by)
+        if ballot.keep:
+            graduate(vote, ballot.keep, by=by)
+    return vote
+
+
+def reason_is_required(proposal: Proposal, requirement: Requirement, outcome: str) -> bool:
+    if outcome != Outcome.APPROVE:
+        return True
+    if proposal.op == Op.ACTION:
+        return requirement.risk == Risk.HIGH
+    return proposal.op not in MEMORY_OPS or requirement.risk != Risk.LOW
+
+
+def invariants_beside(proposal: Proposal) -> list[Memory]:
+    """The invariants that a ratifier is shown, and that approving is recorded as checked against."""
+    if proposal.op not in MEMORY_OPS or proposal.scope != MemoryScope.PROJECT:
+        return []
+    found = proposal.project.memories.in_force().filter(scope=MemoryScope.PROJECT, kind=Kind.INVARIANT)
+    return list(found.select_related("current").order_by("created_at"))
+
+
+def seen_state(proposal: Proposal) -> str:
+    """Names everything that an approval rests on and that can change while the reviewer reads."""
+    target_version = proposal.target.current.number if proposal.target else None
+    invariants = [memory.current_id for memory in invariants_beside(proposal)]
+    return proposal.project.fingerprint("seen", proposal.pk, proposal.round, target_version, invariants)[:20]
+
+
+def is_stale(proposal: Proposal) -> bool:
+    """Whether the memory that it would change has changed since it was proposed."""
+    return proposal.target is not None and proposal.target.current.number != proposal.base_version
+
+
+def _require_as_read(proposal: Proposal, ballot: Ballot) -> None:
+    if proposal.target and proposal.target.removed_at:
+        raise Conflict("The memory that this would change has been removed. Reject it or send it back.")
+    if ballot.seen is None and is_stale(proposal):
+        raise ChangedSinceRead("The memory has changed since this was proposed. Rule on it in the browser.")
+    if ballot.seen is None and proposal.round:
+        raise ChangedSinceRead("Another member has corrected this proposal. Rule on it in the browser.")
+    if ballot.seen not in (None, seen_state(proposal)):
+        what = (
+            "The arguments were corrected" if proposal.op == Op.ACTION else "The text or the memory around it changed"
+        )
+        raise ChangedSinceRead(f"{what} while you were reading. Look at it again, then rule.")
+
+
+def _require_first_vote(proposal: Proposal, vote: Vote) -> None:
+    if vote.outcome == Outcome.APPROVE and proposal.votes.filter(round=proposal.round, member=vote.member).exists():
+        raise Conflict("You have already voted for this proposal. It needs another member.")
+
+
+def _wording(proposal: Proposal, ballot: Ballot) -> dict[str, str]:
+    if ballot.outcome not in Outcome.values or ballot.outcome == Outcome.REVOKE:
+        raise Invalid("must be approve, correct, reject or rework.", field="outcome")
+    if ballot.block != Block() and (ballot.outcome != Outcome.REJECT or proposal.op != Op.ACTION):
+        raise Invalid(
+            "only rejecting an action leaves a constraint.", field="until" if ballot.block.until else "blocks"
+        )
+    editable = {"action": "args", "add": "content", "modify": "content"}.get(proposal.op)
+    if ballot.outcome == Outcome.CORRECT and editable is None:
+        raise Invalid("this kind of proposal has nothing to correct.", field="outcome")
+    for name in ("args", "content"):
+        wanted = ballot.outcome == Outcome.CORRECT and name == editable
+        if wanted != (getattr(ballot, name) is not None):
+            raise Invalid("is required for a correction." if wanted else "does not apply to this vote.", field=name)
+
+    wording = {"outcome": ballot.outcome, "reason": clean_text(ballot.reason, field="reason")}
+    if ballot.args is not None:
+        wording["args_json"] = jsontext.canonical_arguments(ballot.args)
+        if wording["args_json"] == jsontext.canonical(proposal.final_args):
+            raise Invalid("nothing was changed. Edit an argument, or approve instead.", field="args")
+        calls.check_against_schema(ballot.args, proposal.schema)
+    if ballot.content is not None:
+        wording["content"] = clean_text(ballot.content, field="content", limit=limits.CONTENT_CHARS, required=True)
+        if wording["content"] == proposal.final_content:
+            raise Invalid("nothing was changed. Edit the text, or approve instead.", field="content")
+    return wording
+
+
+def _record(chain: Recorder, proposal: Proposal, vote: Vote, ballot: Ballot) -> None:
+    vote.round = proposal.round + (vote.outcome == Outcome.CORRECT)
+    in_favour = vote.outcome in (Outcome.APPROVE, Outcome.CORRECT)
+    checked = [[memory.pk, memory.current.number] for memory in invariants_beside(proposal)] if in_favour else []
+    chain.create(
+        "vote.cast",
+        vote,
+        proposal=proposal.pk,
+        outcome=vote.outcome,
+        role=vote.role,
+        invariants=checked or None,
+        read_seconds=None if ballot.read_seconds is None else round(ballot.read_seconds, 1),
+        in_bulk=ballot.in_bulk or None,
+    )
+    if vote.outcome == Outcome.CORRECT:
+        proposal.round, proposal.correction = vote.round, vote
+        if proposal.op == Op.ACTION:
+            proposal.corrected_fingerprint = calls.fingerprint(
+                proposal.project, proposal.case_id, proposal.tool, vote.args_json
+            )
+        proposal.save(update_fields=["round", "correction", "corrected_fingerprint"])

@@ -1,0 +1,25 @@
+"""Which waiting requests an event concerns, so that a ruling wakes its own agent and not all of them."""
+
+from memory_gov.audit.models import Event
+from reviews.models import Proposal, Status
+
+EVERYONE = "everyone"
+RULINGS = "rulings"
+_SETTLED = {f"proposal.{status}" for status in Status.values if status != Status.PENDING}
+_FOR_EVERYONE = ("stop.", "key.revoked")
+_BLOCKING = ("constraint.created", "constraint.widened")
+
+
+def awaited_for(proposal: Proposal, user_pk: int | None) -> list[str]:
+    return [EVERYONE, str(proposal.pk), f"case:{proposal.case_id}", f"user:{user_pk}"]
+
+
+def raised_by(event: Event) -> list[str]:
+    if event.verb in _SETTLED:
+        return [event.object_id, RULINGS]
+    if event.verb in _BLOCKING:
+        details = event.details
+        return [
+            {"case": f"case:{event.case_id}", "user": f"user:{details.get('user')}"}.get(details["reach"], EVERYONE)
+        ]
+    return [EVERYONE] if event.verb.startswith(_FOR_EVERYONE) else []

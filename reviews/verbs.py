@@ -1,0 +1,36 @@
+from memory_gov.audit.vocabulary import register
+
+register(
+    {
+        "proposal.created": "made a proposal ({op}, {risk} risk)",
+        "proposal.joined": "asked again for a call that was already open",
+        "proposal.raised": "raised the review that a proposal needs ({risk} risk, {votes} to approve)",
+        "proposal.escalated": "escalated a proposal that had waited {hours} hours",
+        "proposal.approved": "approved a proposal",
+        "proposal.corrected": "approved a proposal as corrected",
+        "proposal.rejected": "rejected a proposal",
+        "proposal.needs_rework": "sent a proposal back for rework",
+        "proposal.expired": "let a proposal expire",
+        "proposal.withdrawn": "withdrew a proposal",
+        "proposal.revoked": "revoked an approval",
+        "proposal.superseded": "carried an approval into a proposal that needs more review",
+        "vote.cast": "voted to {outcome}, as {role}",
+        "vote.carried": "carried over a vote to {outcome}",
+        "call.claimed": "claimed the approval, to run the tool",
+        "call.succeeded": "reported that the call succeeded",
+        "call.failed": "reported that the call failed",
+        "call.denied": "was denied {tool} by a constraint",
+        "call.followed_up": "dealt with a call that failed or went silent",
+        "constraint.created": "left a constraint ({reach}-wide)",
+        "constraint.widened": "added tools to a constraint",
+        "constraint.lifted": "lifted a constraint",
+        "case.closed": "closed the case",
+        "case.reopened": "reopened the case",
+        "policy.changed": "changed the policy to version {version}",
+        "stop.engaged": "stopped {whom}",
+        "stop.released": "released the stop on {whom}",
+        "standing.granted": "granted a standing approval",
+        "standing.sampled": "had a call drawn from a standing approval for review",
+        "standing.ended": "ended a standing approval",
+    }
+)

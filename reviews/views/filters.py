@@ -1,0 +1,74 @@
+"""The queue's filters. They live in the URL."""
+
+from datetime import timedelta
+from typing import Any
+
+import django_filters
+from django.db.models import QuerySet
+from django.http import QueryDict
+from django.utils import timezone
+
+from memory_gov.access.models import Agent, Project
+from reviews.models import Op, Proposal, Risk, Status
+
+AGES = {
+    "new": ("Under an hour", timedelta(hours=1)),
+    "hour": ("Over an hour", timedelta(hours=1)),
+    "day": ("Over a day", timedelta(days=1)),
+    "week": ("Over a week", timedelta(weeks=1)),
+}
+
+
+class QueueFilter(django_filters.FilterSet):
+    status = django_filters.ChoiceFilter(
+        choices=[*Status.choices, ("any", "Any status")], empty_label=None, method="by_status", label="Status"
+    )
+    kind = django_filters.ChoiceFilter(field_name="op", choices=Op.choices, empty_label="Any kind", label="Kind")
+    risk = django_filters.ChoiceFilter(choices=Risk.choices, empty_label="Any risk", label="Risk")
+    agent = django_filters.ModelChoiceFilter(
+        queryset=Agent.objects.none(), to_field_name="name", empty_label="Any agent", label="Agent"
+    )
+    age = django_filters.ChoiceFilter(
+        choices=[(name, label) for name, (label, _) in AGES.items()],
+        empty_label="Any age",
+        method="by_age",
+        label="Age",
+    )
+    case = django_filters.CharFilter(method="by_case", label="Case", max_length=200)
+
+    def __init__(self, query: QueryDict, project: Project) -> None:
+        data = query.copy()
+        data["status"] = query.get("status") or Status.PENDING
+        super().__init__(data, queryset=project.proposals.all())
+        self.project = project
+        self.filters["agent"].queryset = project.agents.all()
+
+    @property
+    def is_narrowed(self) -> bool:
+        return self.data["status"] != Status.PENDING or any(
+            self.data.get(name) for name in self.filters if name != "status"
+        )
+
+    @property
+    def proposals(self) -> QuerySet[Proposal]:
+        """What waits is worked oldest first; what is settled is read newest first."""
+        if not self.is_valid():
+            return self.queryset.none()
+        return self.qs.order_by("seq" if self.data["status"] == Status.PENDING else "-seq")
+
+    def by_status(self, proposals: QuerySet[Proposal], name: str, value: str) -> QuerySet[Proposal]:
+        return proposals if value == "any" else proposals.filter(status=value)
+
+    def by_age(self, proposals: QuerySet[Proposal], name: str, value: str) -> QuerySet[Proposal]:
+        lookup: dict[str, Any] = {
+            "created_at__gt" if value == "new" else "created_at__lte": timezone.now() - AGES[value][1]
+        }
+        return proposals.filter(**lookup)
+
+    def by_case(self, proposals: QuerySet[Proposal], name: str, value: str) -> QuerySet[Proposal]:
+        exact = self.project.cases.filter(key_hash=self.project.fingerprint("case", value)).first()
+        return (
+            proposals.filter(case=exact)
+            if exact
+            else proposals.filter(case__in=self.project.cases.filter(key__icontains=value))
+        )

@@ -1,0 +1,7 @@
+// Runs before the first paint, so that a chosen theme does not flash.
+document.documentElement.classList.add("scripted");
+try {
+  if (localStorage.theme) document.documentElement.dataset.theme = localStorage.theme;
+} catch {
+  // Storage is blocked: follow the system's theme.
+}
