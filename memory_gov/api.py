@@ -1,0 +1,58 @@
+"""The JSON API under /api/v1, put together from each app's routes."""
+
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from ninja import NinjaAPI
+from ninja.errors import AuthenticationError, HttpError, ValidationError
+from ninja.parser import Parser
+
+from memory_gov.access.api.auth import BearerKey
+from memory_gov.core import jsontext
+from memory_gov.core.errors import Invalid, Refusal, Unauthenticated, Unreadable
+from memory_gov.core.problems import from_validation, problem_response
+
+
+class StrictParser(Parser):
+    def parse_body(self, request: HttpRequest) -> Any:
+        body = jsontext.parse(request.body)
+        if not isinstance(body, dict):
+            raise Invalid("must be a JSON object.", field="body")
+        return body
+
+
+api = NinjaAPI(
+    title="memory-gov",
+    version="1",
+    description="Agents propose, people rule, and rulings bind. The key that you send names the project.",
+    auth=BearerKey(),
+    parser=StrictParser(),
+    urls_namespace="api",
+)
+for app in ["reviews", "lessons", *settings.FEATURE_APPS]:
+    if app != "memory_gov.engram" and find_spec(f"{app}.api"):
+        api.add_router("", import_module(f"{app}.api").router)
+
+
+@api.exception_handler(Refusal)
+def _refused(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    return problem_response(refusal)
+
+
+@api.exception_handler(ValidationError)
+def _invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
+    return problem_response(from_validation(error.errors))
+
+
+@api.exception_handler(AuthenticationError)
+def _no_key(request: HttpRequest, error: AuthenticationError) -> HttpResponse:
+    return problem_response(Unauthenticated("Send a key in the header `Authorization: Bearer <key>`."))
+
+
+@api.exception_handler(HttpError)
+def _unreadable(request: HttpRequest, error: HttpError) -> HttpResponse:
+    # django-ninja replaces whatever the parser raised with an error that names no cause.
+    return problem_response(error.__cause__ if isinstance(error.__cause__, Refusal) else Unreadable(error.message))

@@ -1,0 +1,84 @@
+import os
+import socket
+from argparse import ArgumentParser
+from contextlib import suppress
+from typing import Any
+
+import uvicorn
+from django.conf import settings
+from django.core.management.base import CommandError
+from django.db import connection
+from uvicorn.supervisors import Multiprocess
+
+from memory_gov.access.services import links, members
+from memory_gov.audit import triggers
+from memory_gov.core import chores
+from memory_gov.core.commands import ProductCommand
+from memory_gov.core.links import absolute_url
+from memory_gov.server import demo
+
+EVERY_ADDRESS = ("0.0.0.0", "::")
+
+
+class Command(ProductCommand):
+    help = "Migrate the database, then serve the dashboard and the API."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
+        parser.add_argument("--port", type=int, default=8000, help="0 takes any free port (default: %(default)s)")
+        parser.add_argument("--workers", type=int, default=1, help="processes that answer requests (default: 1)")
+        parser.add_argument(
+            "--demo", action="store_true", help="fill a demo project and print a link that signs you in"
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if options["workers"] < 1:
+            raise CommandError("--workers must be at least 1.")
+        if missing := triggers.missing():
+            self.stderr.write(f"Put back {len(missing)} missing database triggers. Run `memory-gov verify_audit`.")
+        triggers.install()
+        listener = self._listen(options["host"], options["port"])
+        config = uvicorn.Config(
+            "memory_gov.server.asgi:application",
+            workers=options["workers"],
+            lifespan="on",
+            ws="none",
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=20,
+        )
+        lines = self._greeting(options["demo"])
+        with chores.running("server"), suppress(KeyboardInterrupt):
+            connection.close()
+            self.stdout.write("\n".join(lines))
+            self.stdout.flush()
+            if config.workers > 1:
+                Multiprocess(config, sockets=[listener]).run()
+            else:
+                uvicorn.Server(config).run(sockets=[listener])
+
+    def _listen(self, host: str, port: int) -> socket.socket:
+        try:
+            listener = socket.create_server(
+                (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
+            )
+        except (OSError, OverflowError) as error:
+            raise CommandError(f"Cannot listen on {host}:{port}: {error}. Choose another --host or --port.") from None
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        listener.set_inheritable(True)
+        name = "127.0.0.1" if host in EVERY_ADDRESS else f"[{host}]" if ":" in host else host
+        # This process has read its settings already; workers and the task queue read them from the environment.
+        settings.LISTEN_URL = os.environ["MEMORY_GOV_LISTEN_URL"] = f"http://{name}:{listener.getsockname()[1]}"
+        settings.ALLOWED_HOSTS.append(name)
+        return listener
+
+    def _greeting(self, with_demo: bool) -> list[str]:
+        database = connection.settings_dict["NAME"]
+        lines = [f"memory-gov is serving at {settings.LISTEN_URL} ({connection.display_name}: {database})"]
+        if with_demo:
+            lines += demo.start()
+        elif members.needs_first_admin():
+            lines.append(f"Create the first admin (this link works once): {absolute_url(links.setup_path())}")
+        return lines

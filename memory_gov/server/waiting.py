@@ -1,0 +1,119 @@
+"""The ASGI wrapper. A parked request is a coroutine and a stored answer: no thread, and no database connection."""
+
+import asyncio
+import json
+import signal
+import threading
+from collections.abc import Awaitable, Callable
+from contextlib import ExitStack
+from types import FrameType
+
+from memory_gov.core import chores, counters
+from memory_gov.core.errors import Refusal
+from memory_gov.core.parking import CAN_PARK, HEADER, REPLAY, Parking
+from memory_gov.server.bodies import Disconnected, Message, Receive, Send, read_body, refuse
+from memory_gov.server.watcher import Watcher
+
+Application = Callable[[Message, Receive, Send], Awaitable[None]]
+
+
+class Server:
+    def __init__(self, django: Application) -> None:
+        self.django = django
+        self.watcher = Watcher()
+        self.closing: asyncio.Future[None] | None = None
+
+    async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            await self._live(receive, send)
+        elif scope["type"] == "http":
+            try:
+                await self._serve(scope, await read_body(scope, receive), receive, send)
+            except Refusal as refusal:
+                await refuse(send, refusal)
+            except Disconnected:
+                pass
+
+    async def _serve(self, scope: Message, body: bytes, receive: Receive, send: Send) -> None:
+        # WSGI reads only as much as Content-Length says, which a chunked request does not send.
+        headers = [pair for pair in scope["headers"] if pair[0] not in (b"content-length", b"transfer-encoding")]
+        scope = {
+            **scope,
+            "headers": [*headers, (b"content-length", b"%d" % len(body))],
+            CAN_PARK: self.closing is not None,
+        }
+        parking, held = await self._run(scope, body, send)
+        if parking is None:
+            return
+        clock = asyncio.get_running_loop().time
+        deadline = clock() + parking.seconds
+        gone = asyncio.ensure_future(receive())  # The body has been read, so only a disconnect can come.
+        try:
+            while parking and await self._news(parking, deadline - clock(), gone):
+                parking, held = await self._run({**scope, REPLAY: True}, body, send)
+        finally:
+            gone.cancel()
+        for message in held:
+            await send(message)
+
+    async def _run(self, scope: Message, body: bytes, send: Send) -> tuple[Parking | None, list[Message]]:
+        """Run the view. An answer that asks to be parked is returned; any other is sent as it comes."""
+        parking: Parking | None = None
+        held: list[Message] = []
+
+        async def receive() -> Message:
+            return {"type": "http.request", "body": body}
+
+        async def intercept(message: Message) -> None:
+            nonlocal parking
+            if message["type"] == "http.response.start" and (asked := dict(message["headers"]).get(HEADER.encode())):
+                parking = Parking(**json.loads(asked))
+                message["headers"] = [pair for pair in message["headers"] if pair[0] != HEADER.encode()]
+            if parking:
+                held.append(message)
+            else:
+                await send(message)
+
+        await self.django(scope, receive, intercept)
+        return parking, held
+
+    async def _news(self, parking: Parking, seconds_left: float, gone: asyncio.Future[Message]) -> bool:
+        """Wait until the answer may have changed (True), or until the one held should be sent (False)."""
+        assert self.closing
+        recheck = parking.recheck if parking.recheck is not None and parking.recheck < seconds_left else None
+        timeout = seconds_left if recheck is None else max(recheck, 0) + 0.01
+        with self.watcher.watching(parking) as woken:
+            await asyncio.wait(
+                [woken, gone, self.closing], timeout=max(timeout, 0), return_when=asyncio.FIRST_COMPLETED
+            )
+            if gone.done():
+                raise Disconnected  # Running the view now could claim an approval that nobody would receive.
+            return seconds_left > 0 and not self.closing.done() and (woken.done() or recheck is not None)
+
+    async def _live(self, receive: Receive, send: Send) -> None:
+        await receive()
+        self.closing = asyncio.get_running_loop().create_future()
+        self._release_waiters_on_signal(self.closing)
+        stack = ExitStack()
+        for companion in (counters.batched(), self.watcher.running(), chores.running("worker")):
+            await asyncio.to_thread(stack.enter_context, companion)
+        await send({"type": "lifespan.startup.complete"})
+        await receive()
+        await asyncio.to_thread(stack.close)
+        await send({"type": "lifespan.shutdown.complete"})
+
+    @staticmethod
+    def _release_waiters_on_signal(closing: asyncio.Future[None]) -> None:
+        # uvicorn ends the lifespan only after the last request, and a parked one could take a minute.
+        if threading.current_thread() is not threading.main_thread():
+            return
+        loop = closing.get_loop()
+        previous = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+
+        def handle(number: int, frame: FrameType | None) -> None:
+            loop.call_soon_threadsafe(lambda: None if closing.done() else closing.set_result(None))
+            if callable(then := previous[signal.Signals(number)]):
+                then(number, frame)
+
+        for number in previous:
+            signal.signal(number, handle)

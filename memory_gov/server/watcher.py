@@ -1,0 +1,143 @@
+"""Follows the chains that parked requests wait on, and wakes those that an event concerns.
+
+A commit in this process nudges the watcher directly. Another process's is heard through LISTEN on PostgreSQL, and on
+SQLite by polling `data_version`, which reads shared memory and no table.
+"""
+
+import asyncio
+import logging
+import threading
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import Error, connection
+
+from memory_gov.audit.chain import NOTIFY_CHANNEL, chain_moved
+from memory_gov.audit.models import Event
+from memory_gov.core.parking import Parking
+from reviews import topics
+
+logger = logging.getLogger(__name__)
+
+SQLITE_POLL_SECONDS = 0.01
+FALLBACK_SECONDS = 1.0
+BATCH = 1_000
+
+
+@dataclass(eq=False)
+class _Waiter:
+    seq: int
+    woken: asyncio.Future[None]
+
+    def wake(self) -> None:
+        self.woken.get_loop().call_soon_threadsafe(lambda: None if self.woken.done() else self.woken.set_result(None))
+
+
+class Watcher:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._waiters: dict[str, dict[str, set[_Waiter]]] = {}  # By chain, then by topic.
+        self._rewinds: dict[str, int] = {}
+        self._cursors: dict[str, int] = {}
+        self._nudge = threading.Event()
+        self._stop = threading.Event()
+        self.parked = 0
+
+    @contextmanager
+    def watching(self, parking: Parking) -> Iterator[asyncio.Future[None]]:
+        waiter = _Waiter(parking.seq, asyncio.get_running_loop().create_future())
+        with self._lock:
+            by_topic = self._waiters.setdefault(parking.chain, defaultdict(set))
+            for topic in parking.topics:
+                by_topic[topic].add(waiter)
+            # Its event may have been committed, and passed over here, while its view was still running.
+            self._rewinds[parking.chain] = min(parking.seq, self._rewinds.get(parking.chain, parking.seq))
+            self.parked += 1
+        self._nudge.set()
+        try:
+            yield waiter.woken
+        finally:
+            with self._lock:
+                self.parked -= 1
+                for topic in set(parking.topics):
+                    by_topic[topic].discard(waiter)
+                    if not by_topic[topic]:
+                        del by_topic[topic]
+                if not by_topic:
+                    del self._waiters[parking.chain]
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        chain_moved.connect(self._hear)
+        threading.Thread(target=self._follow, name="watcher", daemon=True).start()
+        if connection.vendor == "postgresql":
+            threading.Thread(target=self._listen, name="listener", daemon=True).start()
+        try:
+            yield
+        finally:
+            chain_moved.disconnect(self._hear)
+            self._stop.set()
+            self._nudge.set()
+
+    def _hear(self, **kwargs: Any) -> None:
+        self._nudge.set()
+
+    def _follow(self) -> None:
+        polls, seen = connection.vendor == "sqlite", None
+        while not self._stop.is_set():
+            nudged = self._nudge.wait(SQLITE_POLL_SECONDS if polls and self._waiters else FALLBACK_SECONDS)
+            self._nudge.clear()
+            if not self._waiters:
+                continue
+            try:
+                version = self._data_version() if polls else object()
+                if nudged or version != seen:
+                    self._catch_up()
+                    seen = version
+            except Error as error:
+                logger.warning("Waiting requests cannot be woken until the database is back: %s", error)
+                connection.close()
+                self._stop.wait(FALLBACK_SECONDS)
+        connection.close()
+
+    def _catch_up(self) -> None:
+        with self._lock:
+            known = (self._cursors, self._rewinds)
+            self._cursors = {chain: min(each[chain] for each in known if chain in each) for chain in self._waiters}
+            self._rewinds = {}
+        for chain, cursor in self._cursors.items():
+            news = Event.objects.filter(chain=chain, seq__gt=cursor).only("seq", "verb", "object_id", "case_id", "data")
+            events = list(news.order_by("seq")[:BATCH])
+            with self._lock:
+                by_topic = self._waiters.get(chain, {})
+                for event in events:
+                    for topic in topics.raised_by(event):
+                        for waiter in by_topic.get(topic, ()):
+                            if waiter.seq < event.seq:
+                                waiter.wake()
+            if events:
+                self._cursors[chain] = events[-1].seq
+            if len(events) == BATCH:
+                self._nudge.set()
+
+    @staticmethod
+    def _data_version() -> object:
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA data_version")
+            return cursor.fetchone()
+
+    def _listen(self) -> None:
+        while not self._stop.is_set():
+            try:
+                with connection.cursor() as cursor, connection.wrap_database_errors:
+                    cursor.execute(f"LISTEN {NOTIFY_CHANNEL}")
+                    while not self._stop.is_set():
+                        for _ in connection.connection.notifies(timeout=FALLBACK_SECONDS):
+                            self._nudge.set()
+            except Error:  # The watcher reports it, and polls meanwhile.
+                self._stop.wait(FALLBACK_SECONDS)
+            finally:
+                connection.close()
