@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from memory_gov.access import permissions
+from memory_gov.access.actors import role_for
 from memory_gov.access.models import Membership, Role, User
 from memory_gov.core.errors import Forbidden
 from reviews.models import Outcome, Proposal, Risk, Vote
@@ -88,14 +89,3 @@ class Council:
         if self.requirement.roles and not covers:
             return Seat(member, obstacle=f"This takes the role {' or '.join(sorted(self.requirement.roles))}.")
         return Seat(member, role=min(covers) if covers else role_for(roles, needed), covers=covers)
-
-
-def role_for(roles: Iterable[Role], permission: str) -> str:
-    """The role to put on a ruling: one that the project added says more than a built-in one, then the narrowest."""
-    fitting = [role for role in roles if permission in role.grants]
-    return min(fitting, key=lambda role: (role.built_in, len(role.grants), role.name)).name
-
-
-def role_of(member: User, project_id: int, permission: str) -> str:
-    roles = Role.objects.filter(project=project_id, memberships__user=member).prefetch_related("permissions")
-    return role_for(roles, permission)

@@ -1,9 +1,10 @@
 """Who is acting, and the permission checks that every service starts with."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from memory_gov.access import permissions
-from memory_gov.access.models import Agent, Key, Project, User
+from memory_gov.access.models import Agent, Key, Project, Role, User
 from memory_gov.core.errors import Forbidden, Unauthenticated
 
 
@@ -77,6 +78,17 @@ def require_contributor(by: Actor, project: Project) -> None:
         member = require(by, permissions.READ, project)
         if member.permissions_in(project) == {permissions.READ}:
             raise Forbidden(f"{member} may only read this project.")
+
+
+def role_for(roles: Iterable[Role], permission: str) -> str:
+    """The role to put on a ruling: one that the project added says more than a built-in one, then the narrowest."""
+    fitting = [role for role in roles if permission in role.grants]
+    return min(fitting, key=lambda role: (role.built_in, len(role.grants), role.name)).name
+
+
+def role_of(member: User, project_id: int, permission: str) -> str:
+    roles = Role.objects.filter(project=project_id, memberships__user=member).prefetch_related("permissions")
+    return role_for(roles, permission)
 
 
 def _require_live_key(by: Actor, project: Project) -> None:

@@ -45,9 +45,7 @@ def _why_denied(answer: Answer) -> str:
         return "The case is closed."
     if answer.cause in _ENDINGS or proposal is None or proposal.ruling is None:
         return _ENDINGS[answer.cause or ""]
-    advice = (
-        f" To try again, change the call and name {proposal.pk} in `revises`." if answer.cause == "needs_rework" else ""
-    )
+    advice = " To try again, change the call." if answer.cause == "needs_rework" else ""
     return _ruled(proposal.ruling) + advice
 
 

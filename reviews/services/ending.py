@@ -6,12 +6,11 @@ from django.db.models import Q
 from django.utils import timezone
 
 from memory_gov.access import permissions
-from memory_gov.access.actors import SYSTEM, Actor, require, require_contributor
+from memory_gov.access.actors import SYSTEM, Actor, require, require_contributor, role_of
 from memory_gov.access.models import Project
 from memory_gov.audit.chain import audited
 from memory_gov.core.errors import Conflict, Forbidden
 from memory_gov.core.text import clean_text
-from reviews.council import role_of
 from reviews.models import Execution, Outcome, Proposal, Risk, Status, Vote
 from reviews.policy.current import policy_of, required_today
 from reviews.services.lifecycle import reopen, require_pending, settle

@@ -80,7 +80,7 @@ def propose_memory(
     with audited(project, actor=by) as chain:
         require_contributor(by, project)
         scope = enter_scope(chain, project, by=by, case=case, user_id=user_id)
-        proposal = _addition(scope, change) if change.op == Op.ADD else _alteration(scope, change, by)
+        proposal = _addition(scope, change) if change.op == Op.ADD else draft_alteration(scope, change, by)
         for name, value in (grounds.fields(reason_required=True) | authorship(by)).items():
             setattr(proposal, name, value)
         proposal.origin, proposal.batch, proposal.derived_from = (
@@ -135,7 +135,7 @@ def _addition(scope: Scope, change: Change) -> Proposal:
     return _draft(scope, words, same, op=Op.ADD, scope=change.scope, invariant=change.invariant)
 
 
-def _alteration(scope: Scope, change: Change, by: Actor) -> Proposal:
+def draft_alteration(scope: Scope, change: Change, by: Actor) -> Proposal:
     # An agent reaches only what it could read. A member sees the whole project.
     found = Memory.objects.in_force().select_related("current", "case").exclude(scope=MemoryScope.MEMBER)
     found = found.visible_in(scope) if by.agent or scope.case or scope.user else found.filter(project=scope.project)
