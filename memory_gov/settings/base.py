@@ -25,6 +25,7 @@ FEATURE_APPS = [
     for app in [
         "memory_gov.accounts",
         "lessons.recall",
+        "reviews.recall",
         "reviews.learning",
         "reviews.desk",
         "reviews.insights",
