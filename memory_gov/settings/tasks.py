@@ -1,3 +1,31 @@
 """The task queue, and the language model that drafts lessons."""
 
-Q_CLUSTER = {"orm": "default", "timeout": 120, "retry": 180}
+from django.core.exceptions import ImproperlyConfigured
+
+from memory_gov.settings import environment as env
+
+EPISODE_DAYS = env.number("MEMORY_GOV_EPISODE_DAYS", 30)
+
+WRITER_URL = env.text("MEMORY_GOV_WRITER_URL")
+WRITER_MODEL = env.text("MEMORY_GOV_WRITER_MODEL")
+WRITER_KEY = env.text("MEMORY_GOV_WRITER_KEY")
+WRITER_TIMEOUT = env.number("MEMORY_GOV_WRITER_TIMEOUT", 60)
+if WRITER_URL and not WRITER_URL.lower().startswith(("http://", "https://")):
+    raise ImproperlyConfigured("MEMORY_GOV_WRITER_URL must look like https://api.example.com/v1.")
+if bool(WRITER_URL) != bool(WRITER_MODEL):
+    raise ImproperlyConfigured("Set both MEMORY_GOV_WRITER_URL and MEMORY_GOV_WRITER_MODEL, or neither.")
+
+# A reply that trickles in can take the writer's timeout twice over.
+_TASK_SECONDS = 2 * WRITER_TIMEOUT + 30
+Q_CLUSTER = {
+    "name": "memory-gov",
+    "orm": "default",
+    "workers": 2,
+    "queue_limit": 1,
+    "poll": 0.5,
+    "timeout": _TASK_SECONDS,
+    "retry": _TASK_SECONDS + 30,  # When a task whose worker was killed is delivered again.
+    "max_attempts": 5,
+    "save_limit": -1,
+    "log_level": "WARNING",
+}

@@ -1,0 +1,163 @@
+"""From a complete episode to its one proposal."""
+
+from datetime import timedelta
+from uuid import UUID
+
+from django.conf import settings
+from django.utils import timezone
+from django_q.tasks import async_task, schedule
+
+from lessons.models import MemoryScope
+from memory_gov.access import permissions
+from memory_gov.access.actors import SYSTEM, Actor, require
+from memory_gov.audit.chain import Recorder, audited
+from memory_gov.core.errors import Conflict, Refusal, TryLater
+from reviews.learning.models import Episode, Part
+from reviews.learning.writers import language_model
+from reviews.learning.writers.composed import compose
+from reviews.learning.writers.experience import Experience
+from reviews.models import Op
+from reviews.services.lifecycle import Grounds
+from reviews.services.proposing import AlreadyRejected, Change, propose_memory
+
+# Queued tasks hold this name, so it must keep working after an upgrade.
+TASK = "reviews.learning.tasks.draft_lesson"
+RETRY_SECONDS = (10, 60)
+LONGEST_RETRY_SECONDS = 600
+GIVE_UP_AFTER = timedelta(hours=1)
+
+
+def start_drafting(chain: Recorder, episode: Episode, *, by: Actor) -> None:
+    """The caller holds the lock, so the task is queued if and only if the last part is stored."""
+    if not settings.WRITER_URL:
+        _conclude(chain, episode, by=by)
+        return
+    episode.state = Episode.State.WRITING
+    episode.save(update_fields=["state"])
+    chain.record("episode.queued", episode)
+    async_task(TASK, str(episode.pk))
+
+
+def draft_with_model(episode_id: UUID) -> None:
+    """One attempt. The queue may deliver a task twice, and the first to finish wins."""
+    episode = Episode.objects.filter(pk=episode_id, state=Episode.State.WRITING, erased_at=None).first()
+    if episode is None:
+        return
+    if not settings.WRITER_URL:
+        _finish(episode)
+        return
+    endpoint = language_model.Endpoint(
+        settings.WRITER_URL, settings.WRITER_MODEL, settings.WRITER_KEY, settings.WRITER_TIMEOUT
+    )
+    try:
+        draft = language_model.write(_experience(episode), endpoint)
+    except language_model.WriterFailed as failure:
+        _retry_or_compose(episode, failure)
+    else:
+        _finish(episode, draft)
+
+
+def compose_overdue_drafts() -> None:
+    """The last resort for a task that was lost, as by restoring a backup, or that a long outage holds up."""
+    overdue = Episode.objects.filter(state=Episode.State.WRITING, updated_at__lte=timezone.now() - GIVE_UP_AFTER)
+    for episode in overdue.filter(erased_at=None).select_related("project")[:1_000]:
+        _finish(episode, failure="no draft came within an hour")
+
+
+def promote(episode: Episode, content: str, *, by: Actor) -> None:
+    """Propose for the whole project what an end user's feedback taught."""
+    with audited(episode.project, actor=by) as chain:
+        member = require(by, permissions.RATIFY, episode.project)
+        episode.refresh_from_db()
+        if episode.erased_at or episode.state != Episode.State.CONCLUDED or not episode.is_from_end_user:
+            raise Conflict("Only a complete episode with an end user's feedback can be promoted.")
+        if episode.promotion:
+            raise Conflict("This feedback has already been promoted.")
+        # Neither the user nor their words go along: the ratifier's own text is what every case will read.
+        episode.promotion = propose_memory(
+            episode.project,
+            Change(Op.ADD, content, MemoryScope.PROJECT, episode.group),
+            Grounds(f"Promoted by {member} from one end user's feedback."),
+            origin="an end user's feedback",
+            derived_from=episode.proposal,
+            by=by,
+        ).proposal
+        episode.save(update_fields=["promotion"])
+        chain.record("episode.promoted", episode, proposal=episode.promotion_id)
+
+
+def _retry_or_compose(episode: Episode, failure: language_model.WriterFailed) -> None:
+    with audited(episode.project, actor=SYSTEM) as chain:
+        if not _still_writing(episode):
+            return
+        episode.attempts, episode.failure = episode.attempts + 1, str(failure)
+        episode.save(update_fields=["attempts", "failure"])
+        chain.record("episode.writer_failed", episode, attempt=episode.attempts)
+        if failure.retry and episode.attempts <= len(RETRY_SECONDS):
+            wait = min(max(RETRY_SECONDS[episode.attempts - 1], failure.retry_after), LONGEST_RETRY_SECONDS)
+            schedule(TASK, str(episode.pk), next_run=chain.now + timedelta(seconds=wait))
+        else:
+            _finish(episode)
+
+
+def _finish(episode: Episode, model_draft: str = "", *, failure: str = "") -> None:
+    """Propose in the name of whoever completed the episode, with the rights that they have now."""
+    by = Actor.of_key(episode.parts.latest("pk").key)
+    with audited(episode.project, actor=SYSTEM) as chain:
+        if not _still_writing(episode):
+            return
+        episode.failure = "" if model_draft else episode.failure or failure
+        try:
+            _conclude(chain, episode, model_draft, by=by)
+        except TryLater:
+            return  # The agent's share of the queue is full. `compose_overdue_drafts` comes back to it.
+        except Refusal as refusal:
+            episode.state, episode.failure = Episode.State.REFUSED, refusal.sentence
+            episode.save(update_fields=["state", "failure"])
+            chain.record("episode.refused", episode)
+
+
+def _still_writing(episode: Episode) -> bool:
+    episode.refresh_from_db()
+    return episode.state == Episode.State.WRITING and not episode.erased_at
+
+
+def _conclude(chain: Recorder, episode: Episode, model_draft: str = "", *, by: Actor) -> None:
+    experience = _experience(episode)
+    composed = compose(experience)
+    scope = MemoryScope.USER if episode.is_from_end_user else MemoryScope.PROJECT
+    evidence = {
+        "goal": experience.goal,
+        "actions": experience.actions,
+        "feedback": experience.feedback,
+        "feedback from": episode.by_part[Part.FEEDBACK].get_source_display() or "not stated",
+    }
+    if model_draft:
+        reason = (
+            f"Drafted from an episode by the language model {settings.WRITER_MODEL}. Check it against the feedback."
+        )
+        evidence["draft without a model"] = composed
+    else:
+        reason = "Composed from an episode's goal and feedback, without a language model. It may need generalising."
+        reason += f" A model was asked first, but {episode.failure}." if episode.failure else ""
+    try:
+        episode.proposal = propose_memory(
+            episode.project,
+            Change(Op.ADD, model_draft or composed, scope, episode.group),
+            Grounds(reason, evidence),
+            case=episode.case.key if episode.case and not episode.case.closed_at else None,
+            user_id=episode.user.key if episode.user else None,
+            origin="an episode (model draft)" if model_draft else "an episode (composed draft)",
+            by=by,
+        ).proposal
+    except AlreadyRejected as refusal:
+        episode.proposal = refusal.earlier
+    episode.state = Episode.State.CONCLUDED
+    episode.save(update_fields=["state", "failure", "proposal"])
+    writer = "model" if model_draft else "composed"
+    chain.record("episode.concluded", episode, proposal=episode.proposal_id, writer=writer)
+
+
+def _experience(episode: Episode) -> Experience:
+    goal, actions, feedback = map(episode.by_part.__getitem__, Part)
+    return Experience(goal.content, actions.content, feedback.content, feedback.source or "not stated")
