@@ -187,8 +187,13 @@ def _append(
     )
     memory.current, memory.removed_at = version, chain.now if removed else None
     memory.save(update_fields=["current", "removed_at", "kind", "expires_at"])
+    record_version(chain, memory, version)
+
+
+def record_version(chain: Recorder, memory: Memory, version: MemoryVersion) -> None:
+    """The event that seals a version. Its number must be the version's `seq`."""
     chain.record(
-        "memory.removed" if removed else "memory.added" if version.number == 1 else "memory.modified",
+        "memory.removed" if version.removed else "memory.added" if version.number == 1 else "memory.modified",
         memory,
         version=version.number,
         seal=version.seal(),

@@ -1,0 +1,1 @@
+"""Finding the memory that answers a query. `docs/recall.md` describes how."""

@@ -1,0 +1,46 @@
+import sys
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandError
+from tqdm import tqdm
+
+from lessons.recall import upkeep
+from lessons.recall.embedders.base import EmbedderUnavailable
+from lessons.recall.importing.loading import import_memories
+from lessons.recall.importing.reading import read_memories
+from memory_gov.access.actors import Actor
+from memory_gov.access.services.members import member_named
+from memory_gov.access.services.projects import DEFAULT_SLUG, project_for_command
+from memory_gov.core.commands import ProductCommand
+
+
+class Command(ProductCommand):
+    help = "Load memories that are already approved: JSON Lines, or the output of mem0's or Engram's list calls."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "file", metavar="FILE", help="one {content, user_id?, case?, group?, topic?} a line; - for stdin"
+        )
+        parser.add_argument("--as", dest="member", metavar="MEMBER", required=True, help="the ratifier who vouches")
+        parser.add_argument("--project", metavar="SLUG", default=DEFAULT_SLUG)
+
+    def handle(self, *, file: str, member: str, project: str, **_: Any) -> None:
+        try:
+            items = read_memories(sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes())
+        except OSError as error:
+            raise CommandError(f"Cannot read {file}: {error.strerror}.") from error
+        into = project_for_command(project)
+        ratifier = member_named(into, member)
+        with tqdm(total=len(items), desc="Importing", unit=" memories", delay=1) as bar:
+            outcome = import_memories(into, items, by=Actor(member=ratifier), done=bar.update)
+        added = outcome.added
+        self.stdout.write(
+            f"Imported {added.total():,}: {added['project']:,} for the whole project, {added['user']:,} for users and "
+            f"{added['case']:,} for cases. Skipped {outcome.known:,} already in force and {outcome.expired:,} expired."
+        )
+        try:
+            upkeep.catch_up_with_progress(into.pk, into.slug)
+        except EmbedderUnavailable as error:
+            self.stderr.write(f"{error} They are found by keyword until `serve` or `reindex` has a model.")

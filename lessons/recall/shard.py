@@ -1,0 +1,190 @@
+"""The memories of one scope, held in memory and searched exactly."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lessons.recall import ranking
+from lessons.recall.postings import Postings
+from lessons.recall.query import Filter, Probe
+from lessons.recall.ranking import Candidates
+from lessons.recall.vectors import Floats, Packed, dots, inverse_lengths
+
+NEVER = 2**63 - 1
+
+
+class Row(NamedTuple):
+    """One version of a memory. Times are microseconds since 1970."""
+
+    id: int
+    terms: bytes
+    vectors: Packed | None
+    since: int = 0
+    superseded: int = NEVER
+    expires: int = NEVER
+    model: str = ""  # that made the vectors
+
+
+class Shard:
+    """Not safe to share between threads without a lock."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        self._positions: dict[int, int] = {}
+        self._postings = Postings()
+        self._words: list[bytes] = []
+        self._word_bytes = 0
+        self._unembedded: set[int] = set()
+        self._ids = np.empty(0, np.int64)
+        self._since = np.empty(0, np.int64)
+        self._until = np.empty(0, np.int64)
+        self._served_until = np.empty(0, np.int64)  # zero once superseded, whatever another machine's clock said
+        self._brevity = np.empty(0, np.float32)
+        self._matrix = np.empty((0, 0), np.int8)  # each row's first passage
+        self._scales = np.empty(0, np.float32)
+        self._further = _FurtherPassages()
+
+    @property
+    def nbytes(self) -> int:
+        per_row = 200 + self._matrix.shape[1]
+        return 3000 + per_row * self.size + self._word_bytes + self._postings.nbytes + self._further.matrix.nbytes
+
+    def update(self, batches: Iterable[list[Row]]) -> None:
+        """Add rows, or take in what has become of them: their vectors, and the end of their time."""
+        for rows in batches:
+            fresh = [row for row in rows if row.id not in self._positions]
+            self._postings.add(self.size, [row.terms for row in fresh])
+            self._append(fresh)
+            at = [self._positions[row.id] for row in rows]
+            self._until[at] = [min(row.superseded, row.expires) for row in rows]
+            self._served_until[at] = [row.expires if row.superseded == NEVER else 0 for row in rows]
+            self._embed({i: row.vectors for i, row in zip(at, rows, strict=True) if row.vectors})
+
+    def counts(self, terms: list[int]) -> list[int]:
+        return [len(rows) for rows in self._postings.rows(terms)]
+
+    def newest(self, only: Filter, count: int) -> list[int]:
+        return np.sort(self._ids[: self.size][self._allowed(only)])[-count:].tolist()
+
+    def candidates(self, probe: Probe, only: Filter, count: int) -> Candidates | None:
+        allowed = self._allowed(only)
+        coverage = np.zeros(self.size, np.float32)
+        for rows, weight in zip(self._postings.rows(probe.terms), probe.term_weights, strict=True):
+            np.add.at(coverage, rows, np.float32(weight))
+        if probe.vector is None:
+            allowed &= coverage > 0
+            cosines, scores = coverage, coverage * self._brevity[: self.size]
+        else:
+            cosines = self._cosines(probe.vector, probe.vector_scale)
+            if self._unembedded:
+                at = np.fromiter(self._unembedded, np.int64)
+                cosines[at] = ranking.assumed_cosines(coverage[at])
+                allowed[at] &= coverage[at] > 0
+            scores = ranking.first_pass(probe, cosines, coverage)
+        best = _best(scores, allowed, count)
+        if not len(best):
+            return None
+        words = [self._words[i] for i in best.tolist()]
+        directions = self._directions(best, probe)
+        return Candidates(self._ids[best], scores[best], cosines[best], coverage[best], words, directions)
+
+    def _allowed(self, only: Filter) -> NDArray[np.bool_]:
+        if only.past:
+            allowed = (self._since[: self.size] <= only.at) & (self._until[: self.size] > only.at)
+        else:
+            allowed = self._served_until[: self.size] > only.at
+        for choices in only.labels:
+            labelled = np.zeros(self.size, np.bool_)
+            for rows in self._postings.rows(choices):
+                labelled[rows] = True
+            allowed &= labelled
+        return allowed
+
+    def _cosines(self, vector: NDArray[np.int8], scale: float) -> Floats:
+        if not self._matrix.shape[1]:
+            return np.zeros(self.size, np.float32)
+        cosines = dots(vector, self._matrix[: self.size])[0]
+        cosines *= self._scales[: self.size]
+        self._further.raise_to_best(cosines, vector)
+        cosines *= np.float32(scale)
+        return cosines
+
+    def _directions(self, positions: NDArray[np.intp], probe: Probe) -> Floats:
+        if probe.vector is None or not self._matrix.shape[1]:
+            return np.zeros((len(positions), 0 if probe.vector is None else probe.vector.shape[1]), np.float32)
+        return self._matrix[positions] * self._scales[positions, None]
+
+    def _append(self, rows: list[Row]) -> None:
+        start, end = self.size, self.size + len(rows)
+        for column in ("_ids", "_since", "_until", "_served_until", "_brevity", "_matrix", "_scales"):
+            setattr(self, column, _with_room(getattr(self, column), end))
+        self._ids[start:end] = [row.id for row in rows]
+        self._since[start:end] = [row.since for row in rows]
+        # Between texts that hold the same terms of a query, the one that holds little else is the closer.
+        self._brevity[start:end] = [0.98 + 0.02 / (1 + len(row.terms) / 200) for row in rows]
+        self._positions.update((row.id, i) for i, row in enumerate(rows, start))
+        self._words += [b""] * len(rows)
+        self._unembedded.update(range(start, end))
+        self.size = end
+
+    def _embed(self, vectors: dict[int, Packed]) -> None:
+        vectors = {i: packed for i, packed in vectors.items() if i in self._unembedded}
+        if not vectors:
+            return
+        at = list(vectors)
+        width = self._matrix.shape[1] or vectors[at[0]].dimensions
+        if not self._matrix.shape[1]:
+            self._matrix = np.zeros((len(self._ids), width), np.int8)
+        firsts = np.frombuffer(b"".join(p.passages[:width] for p in vectors.values()), np.int8).reshape(-1, width)
+        self._matrix[at], self._scales[at] = firsts, inverse_lengths(firsts)
+        for i, packed in vectors.items():
+            self._words[i] = packed.words
+            self._word_bytes += len(packed.words)
+            if len(packed.passages) > width:
+                self._further.add(i, packed.matrix()[1:])
+        self._unembedded.difference_update(at)
+
+
+class _FurtherPassages:
+    """The second and later passages of long texts. A text is as close as its closest passage."""
+
+    def __init__(self) -> None:
+        self.matrix = np.empty((0, 0), np.int8)
+        self._scales = np.empty(0, np.float32)
+        self._owners = np.empty(0, np.int64)
+        self._size = 0
+
+    def add(self, owner: int, passages: NDArray[np.int8]) -> None:
+        start, end = self._size, self._size + len(passages)
+        self.matrix = _with_room(self.matrix if start else passages[:0], end)
+        self._scales, self._owners = _with_room(self._scales, end), _with_room(self._owners, end)
+        self.matrix[start:end], self._scales[start:end] = passages, inverse_lengths(passages)
+        self._owners[start:end], self._size = owner, end
+
+    def raise_to_best(self, cosines: Floats, vector: NDArray[np.int8]) -> None:
+        if size := self._size:
+            np.maximum.at(cosines, self._owners[:size], dots(vector, self.matrix[:size])[0] * self._scales[:size])
+
+
+def _with_room(array: NDArray, rows: int) -> NDArray:
+    if rows <= len(array):
+        return array
+    grown = np.zeros((rows + rows // 4, *array.shape[1:]), array.dtype)
+    grown[: len(array)] = array
+    return grown
+
+
+def _best(scores: Floats, allowed: NDArray[np.bool_], count: int) -> NDArray[np.intp]:
+    """The positions of the highest allowed scores. Later rows win a tie for the last places."""
+    positions = None if allowed.all() else allowed.nonzero()[0]
+    if positions is not None:
+        scores = scores[positions]
+    if len(scores) > count:
+        best = (scores >= np.partition(scores, -count)[-count]).nonzero()[0]
+        if len(best) > count:
+            best = best[scores[best].argsort(kind="stable")[-count:]]
+    else:
+        best = np.arange(len(scores))
+    return best if positions is None else positions[best]

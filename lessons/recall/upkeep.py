@@ -1,0 +1,51 @@
+"""Catching a project's whole index up, for `serve` and for the commands."""
+
+from collections.abc import Callable
+
+from django.conf import settings
+from tqdm import tqdm
+
+from lessons.recall import entries, indexer
+from lessons.recall.backends import pgvector
+from lessons.recall.embedders.base import EmbedderUnavailable
+from lessons.recall.embedders.configured import embedder, fetch_default_model
+from lessons.recall.search import level_head
+
+
+def catch_up(project_id: int, *, done: Callable[[int], object] = lambda count: None) -> None:
+    """Terms are level afterwards in any case. Raises `EmbedderUnavailable` if the vectors are not."""
+    head = level_head(project_id)
+    try:
+        model = embedder()
+        while head.complete_for != model.name:
+            done(indexer.embed_some(project_id, model))
+            head = entries.read_head(project_id)
+            _follow(head)
+    finally:
+        _follow(head)
+
+
+def catch_up_with_progress(project_id: int, name: str) -> int:
+    """Fetches the default model if need be. Returns how many texts were embedded."""
+    level_head(project_id)
+    fetch_default_model()
+    waiting = indexer.unembedded(project_id, embedder().name).count()
+    with tqdm(total=waiting, desc=f"Embedding {name}", unit=" texts", disable=not waiting) as bar:
+        catch_up(project_id, done=bar.update)
+    return waiting
+
+
+def shortfall(project_id: int) -> str | None:
+    """Why search in this project is not at its best, for the dashboard."""
+    try:
+        model = embedder()
+    except EmbedderUnavailable as error:
+        return f"{error} Search runs on keywords only."
+    if waiting := indexer.unembedded(project_id, model.name).count():
+        return f"Texts still waiting for their vectors: {waiting:,}. Until then they are found by keyword."
+    return None
+
+
+def _follow(head: entries.Head) -> None:
+    if settings.SEARCH_BACKEND == "pgvector":
+        pgvector.follow(head)

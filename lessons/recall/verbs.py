@@ -1,0 +1,8 @@
+from memory_gov.audit.vocabulary import register
+
+register(
+    {
+        "memories.imported": "imported {count} memories that were approved elsewhere, and skipped {skipped}",
+        "brief.served": "read a brief with memory new to it (versions: {count})",
+    }
+)
