@@ -1,3 +1,5 @@
+from typing import Any
+
 from pydantic import BaseModel, Field
 
 from lessons.models import Memory
@@ -6,9 +8,8 @@ from memory_gov.access.api import ApiRequest, StrictRouter
 from memory_gov.access.scopes import find_scope
 from memory_gov.core.schemas import Body, Name, Reason
 from reviews.api.schemas import ConstraintOut, ProposalOut, constraint_out, proposal_out
-from reviews.brief.gathering import gather
-from reviews.brief.layout import lay_out
-from reviews.models import Constraint, Proposal
+from reviews.brief.composing import DEFAULT_BUDGET, LARGEST_BUDGET, serve_brief
+from reviews.recall.schemas import RejectedOut, rejected_out
 from reviews.services.ending import expire_overdue
 
 router = StrictRouter(tags=["Memory"])
@@ -17,8 +18,8 @@ router = StrictRouter(tags=["Memory"])
 class BriefIn(Body):
     case: Name | None = None
     user_id: Name | None = None
-    query: Reason = ""
-    budget: int = Field(8_000, ge=1, le=1_000_000, description="Characters.")
+    query: Reason = Field("", description="The task at hand. It chooses among memories when not all fit.")
+    budget: int = Field(DEFAULT_BUDGET, ge=1, le=LARGEST_BUDGET, description="Characters.")
 
 
 class BriefOut(BaseModel):
@@ -27,7 +28,8 @@ class BriefOut(BaseModel):
     constraints: list[ConstraintOut]
     waiting: list[ProposalOut]
     memories: list[MemoryOut]
-    omitted: dict[str, int]
+    rejected: list[RejectedOut] = Field(description="Rejected memory proposals from outside the case.")
+    omitted: dict[str, int] = Field(description="How many entries of each section were cut.")
 
 
 @router.post("/brief", response=BriefOut)
@@ -36,14 +38,17 @@ def get_brief(request: ApiRequest, body: BriefIn) -> BriefOut:
     """What an agent should read at start or resume: rulings, constraints, what is waiting, and memory."""
     expire_overdue(request.project)
     scope = find_scope(request.project, by=request.actor, case=body.case, user_id=body.user_id)
-    brief = lay_out(gather(scope), body.budget)
-    kept = [entry.subject for entry in brief.kept]
-    proposals = [each for each in kept if isinstance(each, Proposal)]
+    brief = serve_brief(scope, query=body.query, budget=body.budget, by=request.actor)
+
+    def section(name: str) -> list[Any]:
+        return [entry.subject for entry in brief.kept if entry.section == name]
+
     return BriefOut(
         text=brief.text,
-        rulings=[proposal_out(each, request) for each in proposals if not each.is_pending],
-        constraints=[constraint_out(each, scope.case) for each in kept if isinstance(each, Constraint)],
-        waiting=[proposal_out(each, request) for each in proposals if each.is_pending],
-        memories=[memory_out(each) for each in kept if isinstance(each, Memory)],
+        rulings=[proposal_out(each, request) for each in section("rulings")],
+        constraints=[constraint_out(each, scope.case) for each in section("constraints")],
+        waiting=[proposal_out(each, request) for each in section("waiting")],
+        memories=[memory_out(entry.subject) for entry in brief.kept if isinstance(entry.subject, Memory)],
+        rejected=[rejected_out(each) for each in section("rejected")],
         omitted=brief.omitted,
     )

@@ -1,84 +1,98 @@
-"""Collects a brief's entries, in the order in which they matter."""
+"""Collects a brief's entries, and no more of them than the budget could hold."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Length
 
 from lessons.models import Kind, Memory, MemoryScope
 from memory_gov.access.scopes import Scope
-from memory_gov.core import jsontext
-from memory_gov.core.text import one_line
-from reviews.brief.layout import Entry, quoted
-from reviews.models import APPROVALS, RULINGS, Constraint, Op, Proposal, Vote
+from reviews.brief import wording
+from reviews.brief.layout import Entry
+from reviews.models import MEMORY_OPS, RULINGS, Constraint, Op, Vote
+from reviews.recall.rejections import rejections_in
 
-_SECTIONS = {
-    "invariant": "invariants",
-    "lesson": "lessons",
-    "fact": "facts",
-    "preference": "preferences",
-    "note": "notes",
-}
+KINDS = {"lessons": Kind.LESSON, "facts": Kind.FACT, "preferences": Kind.PREFERENCE, "notes": Kind.NOTE}
+MOST_MEMORIES = 5_000  # of one kind
+MOST_REJECTIONS = 10
 
 
-def gather(scope: Scope) -> list[Entry]:
-    return [*_rulings(scope), *_constraints(scope), *_waiting(scope), *_memories(scope)]
+class Gathering:
+    def __init__(self, scope: Scope, budget: int) -> None:
+        self.scope, self.budget = scope, budget
+        self.unread: Counter[str] = Counter()
+        self._sections: dict[str, list[Entry]] = {}
+        self._fixed = [*self._rulings(), *self._constraints(), *self._waiting(), *self._invariants(), *self._rejected()]
+        for section in KINDS:
+            self.choose(section)
 
+    @property
+    def entries(self) -> list[Entry]:
+        return self._fixed + [entry for entries in self._sections.values() for entry in entries]
 
-def _rulings(scope: Scope) -> Iterator[Entry]:
-    if scope.case is None:
-        return
-    ruled = list(scope.case.proposals.filter(status__in=RULINGS, superseded=False).in_full().order_by("-settled_seq"))
-    latest_at_gate = next((each for each in ruled if each.op == Op.ACTION), None)
-    for proposal in ruled:
-        vote = proposal.ruling
-        assert vote
-        signed = f"by {vote.role} at {proposal.settled_at:%Y-%m-%d %H:%M} UTC"
-        text = f"- {proposal.get_status_display().upper()} {signed}: {_subject(proposal)}"
-        if vote.reason:
-            text += f"\n  Reason: {one_line(vote.reason)}"
-        if proposal.op == Op.ACTION:
-            text += f"\n  Then: {proposal.run.get_state_display().lower() if proposal.run else 'has not run'}."
-        yield Entry("rulings", text, proposal, essential=proposal == latest_at_gate)
+    def choose(self, section: str, first: Sequence[UUID] = ()) -> None:
+        """Fill a section of memories with those named first, and then the newest."""
+        memories = self._in_force(KINDS[section])
+        measured = memories.annotate(length=Length("current__content")).values_list("pk", "length")
+        most = min(MOST_MEMORIES, self.budget // 4 + 1)
+        newest = dict(measured.order_by("-scope", "-created_at", "-current")[:most])
+        named = dict(measured.filter(pk__in=first)) if first else {}
+        chosen, room = [], self.budget
+        for pk, length in ({pk: named[pk] for pk in first if pk in named} | newest).items():
+            if room >= 0 and length <= self.budget:
+                chosen.append(pk)
+                room -= length + 3
+        found = memories.select_related("current").in_bulk(chosen)
+        self._sections[section] = [Entry(section, wording.memory(found[pk]), found[pk]) for pk in chosen if pk in found]
+        self.unread[section] = max(0, (memories.count() if len(newest) == most else len(newest)) - len(found))
 
+    def _in_force(self, kind: Kind) -> QuerySet[Memory]:
+        memories = Memory.objects.in_force().filter(kind=kind, current__erased_at=None)
+        if kind in (Kind.LESSON, Kind.INVARIANT):
+            return memories.filter(project=self.scope.project, scope=MemoryScope.PROJECT)
+        # The project is left out of the query so that the database starts from the case or the user.
+        case, user = self.scope.case, self.scope.user
+        reach = Q(pk__in=[])
+        if user:
+            reach |= Q(scope=MemoryScope.USER, end_user=user)
+        if case and kind == Kind.PREFERENCE:
+            voters = Vote.objects.filter(proposal__case=case).values_list("member", flat=True)
+            reach |= Q(member__in={*voters, case.assignee_id}, project=self.scope.project, scope=MemoryScope.MEMBER)
+        elif case:
+            reach |= Q(case=case) & (Q(end_user=None) | Q(end_user=user))
+        return memories.filter(reach)
 
-def _constraints(scope: Scope) -> Iterator[Entry]:
-    for constraint in Constraint.objects.active().holding_in(scope).in_full().order_by("-seq"):
-        what = {"tool": "", "call": " (one exact call)"}.get(
-            constraint.blocks, f" (matching {', '.join(constraint.match)})"
-        )
-        until = f" until a reviewer confirms: {one_line(constraint.until)}" if constraint.until else ""
-        text = f"- {', '.join(constraint.tools)}{one_line(what) and ' ' + one_line(what)} is blocked{until}"
-        yield Entry(
-            "constraints",
-            f"{text}\n  Reason: {one_line(constraint.reason)}\n  Constraint id: {constraint.pk}",
-            constraint,
-            True,
-        )
+    def _rulings(self) -> Iterator[Entry]:
+        if self.scope.case is None:
+            return
+        ruled = self.scope.case.proposals.filter(status__in=RULINGS, superseded=False, erased_at=None)
+        gates = set()
+        for proposal in ruled.in_full().order_by("-settled_seq"):
+            latest_at_its_gate = proposal.op == Op.ACTION and proposal.gate not in gates
+            if latest_at_its_gate:
+                gates.add(proposal.gate)
+            yield Entry("rulings", wording.ruling(proposal), proposal, essential=latest_at_its_gate)
 
+    def _constraints(self) -> Iterator[Entry]:
+        for constraint in Constraint.objects.active().holding_in(self.scope).in_full().order_by("-seq"):
+            yield Entry("constraints", wording.constraint(constraint), constraint, essential=True)
 
-def _waiting(scope: Scope) -> Iterator[Entry]:
-    for proposal in scope.case.proposals.pending().in_full().order_by("seq") if scope.case else ():
-        yield Entry("waiting", f"- {_subject(proposal)} (proposal {proposal.pk})", proposal)
+    def _waiting(self) -> Iterator[Entry]:
+        for proposal in self.scope.case.proposals.pending().in_full().order_by("seq") if self.scope.case else ():
+            yield Entry("waiting", wording.waiting(proposal), proposal)
 
+    def _invariants(self) -> Iterator[Entry]:
+        for memory in self._in_force(Kind.INVARIANT).select_related("current").order_by("created_at"):
+            yield Entry("invariants", wording.memory(memory), memory, essential=True)
 
-def _memories(scope: Scope) -> Iterator[Entry]:
-    memories = (
-        Memory.objects.in_force().select_related("current").filter(current__erased_at=None).order_by("-current__seq")
-    )
-    found = list(memories.visible_in(scope))
-    if scope.case:
-        voters = Vote.objects.filter(proposal__case=scope.case).values("member")
-        handlers = Q(member__in=voters) | Q(member=scope.case.assignee_id or 0)
-        found += memories.filter(handlers, project=scope.project, scope=MemoryScope.MEMBER)
-    for memory in found:
-        content = memory.current.content
-        whose = {"member": "The reviewer: ", "user": "The user: "}.get(memory.scope, "")
-        text = f"Unreviewed:\n{quoted(content)}" if memory.kind == Kind.NOTE else f"- {whose}{one_line(content)}"
-        yield Entry(_SECTIONS[memory.kind], text, memory, essential=memory.kind == Kind.INVARIANT)
-
-
-def _subject(proposal: Proposal) -> str:
-    if proposal.op != Op.ACTION:
-        return proposal.title if proposal.op == Op.LIFT else proposal.kind_label.lower()
-    args = proposal.final_args if proposal.status in APPROVALS else proposal.args
-    return f"{proposal.tool} {one_line(jsontext.canonical(args)[:500])}"
+    def _rejected(self) -> Iterator[Entry]:
+        """Those of the case itself are among its rulings."""
+        rejected = rejections_in(self.scope).filter(op__in=MEMORY_OPS)
+        rejected = rejected.exclude(case=self.scope.case) if self.scope.case else rejected
+        latest = list(rejected[:MOST_REJECTIONS])
+        if len(latest) == MOST_REJECTIONS:
+            self.unread["rejected"] = rejected.count() - len(latest)
+        for proposal in latest:
+            yield Entry("rejected", wording.ruling(proposal), proposal)

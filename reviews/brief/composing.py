@@ -1,0 +1,48 @@
+"""A whole brief: gathered, ordered by relevance where it has to be cut, and laid out."""
+
+from lessons.models import Memory
+from lessons.recall.search import QUERY_CHARS, search
+from lessons.recall.serving import record_served
+from memory_gov.access.actors import Actor
+from memory_gov.access.scopes import Scope
+from memory_gov.core import limits
+from reviews.brief.gathering import KINDS, Gathering
+from reviews.brief.layout import Layout, lay_out
+from reviews.models import Proposal
+
+DEFAULT_BUDGET = 8_000
+LARGEST_BUDGET = 1_000_000
+GIST_CHARS = 700
+
+
+def compose(scope: Scope, *, query: str = "", budget: int = DEFAULT_BUDGET) -> Layout:
+    """The brief as an agent would get it, leaving no trace."""
+    gathering = Gathering(scope, budget)
+    brief = lay_out(gathering.entries, budget, +gathering.unread)
+    cut = [section for section in KINDS if section in brief.omitted]
+    if cut and (about := query.strip()[:QUERY_CHARS] or _gist(brief)):
+        for section in cut:
+            limit = min(limits.PAGE_ITEMS, budget // 40 + 1)
+            found = search(scope, about, kinds=[KINDS[section]], limit=limit)
+            gathering.choose(section, first=[hit.id for hit in found.hits])
+            brief = lay_out(gathering.entries, budget, +gathering.unread)
+            later = list(KINDS)[list(KINDS).index(section) + 1 :]
+            if not any(entry.section in later for entry in brief.kept):
+                break
+    return brief
+
+
+def serve_brief(scope: Scope, *, query: str = "", budget: int = DEFAULT_BUDGET, by: Actor) -> Layout:
+    """The brief, with a record of the memory versions in it."""
+    brief = compose(scope, query=query, budget=budget)
+    record_served(scope, [entry.subject.current.pk for entry in brief.kept if isinstance(entry.subject, Memory)], by=by)
+    return brief
+
+
+def _gist(brief: Layout) -> str:
+    """What the case is about, when no query says: its latest proposals and the reasons of their rulings."""
+    proposals = [entry.subject for entry in brief.kept if isinstance(entry.subject, Proposal)]
+    parts = []
+    for each in sorted((each for each in proposals if each.case_id), key=lambda each: -each.seq):
+        parts += [each.tool, each.summary, each.reason, each.ruling.reason if each.ruling else ""]
+    return " ".join(filter(None, parts))[:GIST_CHARS]

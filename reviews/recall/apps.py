@@ -1,0 +1,6 @@
+from django.apps import AppConfig
+
+
+class RecallReviewsConfig(AppConfig):
+    name = "reviews.recall"
+    label = "recall_reviews"

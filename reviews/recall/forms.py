@@ -1,0 +1,43 @@
+from django import forms
+
+from lessons.recall.search import QUERY_CHARS
+from memory_gov.core import limits
+from reviews.brief.composing import DEFAULT_BUDGET, LARGEST_BUDGET
+
+
+class ReaderForm(forms.Form):
+    """Whose eyes to look through."""
+
+    case = forms.CharField(required=False, max_length=limits.NAME_CHARS, empty_value=None)
+    user_id = forms.CharField(label="User", required=False, max_length=limits.NAME_CHARS, empty_value=None)
+
+
+class SearchForm(ReaderForm):
+    q = forms.CharField(
+        label="Search for", required=False, max_length=QUERY_CHARS, widget=forms.SearchInput({"autofocus": True})
+    )
+    topic = forms.CharField(required=False, max_length=limits.NAME_CHARS)
+    mode = forms.ChoiceField(
+        label="Match by",
+        required=False,
+        choices=[("hybrid", "Words and meaning"), ("keyword", "Words only"), ("vector", "Meaning only")],
+    )
+    as_of = forms.DateTimeField(
+        label="As of (UTC)", required=False, widget=forms.DateTimeInput({"type": "datetime-local"})
+    )
+
+
+class BriefForm(ReaderForm):
+    query = forms.CharField(label="Task", required=False, max_length=QUERY_CHARS)
+    budget = forms.IntegerField(
+        label="Budget (characters)",
+        required=False,
+        min_value=1,
+        max_value=LARGEST_BUDGET,
+        widget=forms.NumberInput({"placeholder": DEFAULT_BUDGET}),
+    )
+
+
+class ReplaceForm(forms.Form):
+    memory_id = forms.UUIDField()
+    base_version = forms.IntegerField(min_value=1)

@@ -1,0 +1,80 @@
+"""What a reviewer should see beside a proposal because it resembles it. Nothing here decides anything."""
+
+from dataclasses import dataclass
+
+from lessons.models import Kind
+from lessons.recall.hits import Hit
+from lessons.recall.likeness import likeness
+from lessons.recall.search import search
+from lessons.recall.worddiff import WordDiff, word_diff
+from memory_gov.access.scopes import Scope
+from reviews.models import MEMORY_OPS, Op, Proposal, Status
+from reviews.recall.rejections import MOST_COMPARED, text_of
+
+SHOWN = 3  # of each sort
+ALIKE = 0.5
+BEARS_ON_A_CALL = 0.35  # a rule and the call that it governs are worded less alike than two rules
+QUERY_CHARS = 1_000
+
+
+@dataclass(frozen=True)
+class LookAlike:
+    """A memory in force, or another proposal."""
+
+    text: str
+    score: float
+    diff: WordDiff | None  # from this text to the proposal's
+    memory: Hit | None = None
+    proposal: Proposal | None = None
+    same: bool = False  # the very same change or call
+    replaceable: bool = False
+
+
+def look_alikes(proposal: Proposal) -> list[LookAlike]:
+    """Invariants, other memory, rejections and pending proposals, in that order and the closest first."""
+    if proposal.op not in (Op.ACTION, *MEMORY_OPS) or proposal.erased_at:
+        return []
+    text = text_of(proposal)
+    return [
+        *_memories(proposal, text, [Kind.INVARIANT]),
+        *_memories(proposal, text, [Kind.LESSON, Kind.FACT, Kind.PREFERENCE]),
+        *_proposals(proposal, text, Status.REJECTED),
+        *_proposals(proposal, text, Status.PENDING),
+    ]
+
+
+def _memories(proposal: Proposal, text: str, kinds: list[Kind]) -> list[LookAlike]:
+    is_call = proposal.op == Op.ACTION
+    about = f"{proposal.tool.replace('_', ' ')}. {proposal.summary} {proposal.reason}" if is_call else text
+    scope = Scope(proposal.project, proposal.case, proposal.end_user)
+    hits = search(scope, about[:QUERY_CHARS], kinds=kinds, limit=2 * SHOWN).hits
+    hits = [hit for hit in hits if hit.id != proposal.target_id]
+    found = [
+        LookAlike(
+            hit.content,
+            score,
+            None if is_call else word_diff(hit.content, text),
+            memory=hit,
+            replaceable=proposal.op == Op.ADD and hit.scope == proposal.scope,
+        )
+        for hit, score in zip(hits, likeness(about, [hit.content for hit in hits]), strict=True)
+        if score >= (BEARS_ON_A_CALL if is_call else ALIKE)
+    ]
+    return sorted(found, key=lambda each: -each.score)[:SHOWN]
+
+
+def _proposals(proposal: Proposal, text: str, status: Status) -> list[LookAlike]:
+    is_call = proposal.op == Op.ACTION
+    others = Proposal.objects.filter(status=status, erased_at=None).exclude(pk=proposal.pk).order_by("-seq")
+    others = others.select_related("project", "case", "ruling__member", "correction")
+    # The same change is looked up, however long ago it was. The rest are found by resemblance among the latest.
+    same = list(others.filter(fingerprint=proposal.fingerprint)[:SHOWN])
+    latest = others.filter(project=proposal.project).defer("evidence_json", "context_json", "schema_json")
+    latest = latest.filter(op=Op.ACTION, tool=proposal.tool) if is_call else latest.filter(op__in=MEMORY_OPS)
+    rest = [each for each in latest[:MOST_COMPARED] if each not in same]
+    scored = zip(likeness(text, [text_of(each) for each in rest], by_meaning=not is_call), rest, strict=True)
+    alike = sorted((pair for pair in scored if pair[0] >= ALIKE), key=lambda pair: -pair[0])[:SHOWN]
+    return [
+        *(LookAlike(text_of(each), 1.0, None, proposal=each, same=True) for each in same),
+        *(LookAlike(text_of(each), score, word_diff(text_of(each), text), proposal=each) for score, each in alike),
+    ]

@@ -1,0 +1,1 @@
+from tests.support.recall import backend, model  # noqa: F401
