@@ -203,4 +203,5 @@ def record_version(chain: Recorder, memory: Memory, version: MemoryVersion) -> N
         user=memory.end_user_id,
         member=memory.member_id,
         proposal=version.proposal_id,
+        expires_at=memory.expires_at,
     )

@@ -18,7 +18,7 @@ from memory_gov.access.models import Project
 from memory_gov.audit.models import Event
 
 WRITES = {"memory.added", "memory.modified", "memory.removed"}
-ERASURES = {"case.erased", "user.erased"}
+ERASURES = {"case.erased", "user.erased", "memory.erased", "notes.erased"}
 LONGEST_AT_ONCE = 5_000  # characters; a writer does not wait for the vectors of anything longer
 
 _later = ContextVar("indexing_later", default=False)
