@@ -74,17 +74,22 @@ def labels_among(stored: list[int]) -> list[int]:
 def text_terms(text: str) -> list[int]:
     """Every distinct term under which a text can be found."""
     words, literals = _split(text, single_characters=True)
-    return _terms(words, literals)
-
-
-def query_terms(query: str) -> list[int]:
-    """The distinct terms to look up. Stop words count only when the query has nothing else."""
-    words, literals = _split(query, single_characters=False)
-    return _terms([word for word in words if word not in STOP_WORDS], literals) or _terms(words, [])
-
-
-def _terms(words: list[str], literals: list[str]) -> list[int]:
     return list(dict.fromkeys([*map(word_term, dict.fromkeys(words)), *map(digest, literals)]))
+
+
+def query_terms(query: str) -> dict[int, bool]:
+    """The terms to look up, and whether each is one that a model blurs. Stop words count only when there is no other.
+
+    To a small model one order number is much like the next, and so are the words of a script it has hardly seen.
+    """
+    words, literals = _split(query, single_characters=False)
+    telling = [word for word in words if word not in STOP_WORDS]
+    terms = {word_term(word): _is_blurred(word) for word in (telling if telling or literals else words)}
+    return terms | {digest(literal): _is_blurred(literal) for literal in literals}
+
+
+def _is_blurred(token: str) -> bool:
+    return not (token.isascii() and token.replace("-", "").isalpha())
 
 
 def _split(text: str, *, single_characters: bool) -> tuple[list[str], list[str]]:

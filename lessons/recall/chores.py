@@ -53,11 +53,12 @@ def loading_the_model() -> Iterator[None]:
     yield
 
 
-@chore(every=3)
+@chore(every=2)
 def catch_up_indexes() -> None:
+    """A few seconds for each project in turn, so that one backlog holds up neither the others nor a shutdown."""
     for project_id in Project.objects.values_list("pk", flat=True):
         with suppress(EmbedderUnavailable):
-            upkeep.catch_up(project_id)
+            upkeep.catch_up(project_id, seconds=3)
 
 
 @chore(every=5, place="worker")

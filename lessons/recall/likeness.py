@@ -6,9 +6,9 @@ from contextlib import suppress
 from lessons.recall.analysis import query_terms
 from lessons.recall.embedders.base import EmbedderUnavailable
 from lessons.recall.embedders.configured import embedder
-from lessons.recall.passages import LONGEST
 
 BY_MEANING = 16  # how many of the others the model reads: those that share the most words
+EMBEDDED_CHARS = 500
 COMPARED_CHARS = 4_000
 
 
@@ -22,7 +22,7 @@ def likeness(text: str, others: Sequence[str], *, by_meaning: bool = True) -> li
     closest = sorted(range(len(others)), key=lambda i: -scores[i])[:BY_MEANING]
     if by_meaning and closest:
         with suppress(EmbedderUnavailable):
-            own, *rest = embedder().embed([text[:LONGEST], *(others[i][:LONGEST] for i in closest)])
+            own, *rest = embedder().embed([text[:EMBEDDED_CHARS], *(others[i][:EMBEDDED_CHARS] for i in closest)])
             for i, embedded in zip(closest, rest, strict=True):
                 scores[i] = max(scores[i], min(1.0, float(own.passages[0] @ embedded.passages[0])))
     return scores

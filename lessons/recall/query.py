@@ -11,6 +11,9 @@ from lessons.recall.vectors import Embedded, Floats
 
 MOST_TERMS = 64  # of a long query only the rarest terms and words are matched one by one
 MOST_WORDS = 24
+# Where a query turns on terms that the model blurs, those count for more, and keywords as a whole count for more.
+BLURRED_WORTH = 2
+BLURRED_LIFT = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +28,7 @@ class Filter:
 @dataclass(frozen=True, slots=True)
 class Probe:
     terms: list[int]
-    term_weights: list[float]  # they add up to 1
+    term_weights: list[float]  # shares of the query
     keyword_weight: float
     vector: NDArray[np.int8] | None = None  # one row
     vector_scale: float = 0.0
@@ -39,7 +42,7 @@ class Query:
         self.use_keywords = use_keywords
         self.terms = query_terms(text)
         self._word_terms = [word_term(word) for word in embedded.words] if embedded else []
-        self.counted = list(dict.fromkeys(self.terms + self._word_terms))
+        self.counted = list(dict.fromkeys([*self.terms, *self._word_terms]))
 
     def weigh(self, total: int, counts: list[int]) -> Probe:
         """Weight by inverse document frequency, given how many of `total` rows hold each term of `counted`."""
@@ -49,8 +52,12 @@ class Query:
         }
         held = {term for term, count in zip(self.counted, counts, strict=True) if count}
         terms = sorted(filter(held.__contains__, self.terms), key=rarity.__getitem__, reverse=True)[:MOST_TERMS]
-        whole = sum(rarity[term] for term in self.terms)
-        weights = [rarity[term] / whole for term in terms]
+        worth = {
+            term: rarity[term] * (BLURRED_WORTH if blurred and term in held else 1)
+            for term, blurred in self.terms.items()
+        }
+        whole = sum(worth.values())
+        weights = [worth[term] / whole for term in terms]
         if self.embedded is None:
             return Probe(terms, weights, 1.0)
 
@@ -68,4 +75,6 @@ class Query:
         stretch = 127 / (float(np.abs(pooled).max()) + 1e-12)
         vector = np.rint(pooled[None] * stretch).astype(np.int8)
         scale = 1 / (stretch * math.sqrt(pooled @ pooled) + 1e-12)
-        return Probe(terms, weights, float(self.use_keywords), vector, scale, words, word_weights)
+        blurred_share = sum(weight for term, weight in zip(terms, weights, strict=True) if self.terms[term])
+        keyword_weight = 1 + BLURRED_LIFT * blurred_share if self.use_keywords else 0.0
+        return Probe(terms, weights, keyword_weight, vector, scale, words, word_weights)

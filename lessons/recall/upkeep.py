@@ -1,5 +1,7 @@
 """Catching a project's whole index up, for `serve` and for the commands."""
 
+import math
+import time
 from collections.abc import Callable
 
 from django.conf import settings
@@ -12,12 +14,12 @@ from lessons.recall.embedders.configured import embedder, fetch_default_model
 from lessons.recall.search import level_head
 
 
-def catch_up(project_id: int, *, done: Callable[[int], object] = lambda count: None) -> None:
+def catch_up(project_id: int, *, seconds: float = math.inf, done: Callable[[int], object] = lambda count: None) -> None:
     """Terms are level afterwards in any case. Raises `EmbedderUnavailable` if the vectors are not."""
-    head = level_head(project_id)
+    head, deadline = level_head(project_id), time.monotonic() + seconds
     try:
         model = embedder()
-        while head.complete_for != model.name:
+        while head.complete_for != model.name and time.monotonic() < deadline:
             done(indexer.embed_some(project_id, model))
             head = entries.read_head(project_id)
             _follow(head)

@@ -14,6 +14,7 @@ from lessons.recall.vectors import Embedded, Floats, unit
 logger = logging.getLogger(__name__)
 
 INPUTS_A_REQUEST = 32  # the smallest default limit among the common servers
+REFUSED = (400, 413, 422)
 TIMEOUT_SECONDS = 10
 REST_SECONDS = 15  # after a failure, so that searches do not each wait for the timeout
 
@@ -43,7 +44,13 @@ class EndpointEmbedder:
             raise EmbedderUnavailable(reason)
         try:
             body = {"model": self._model, "input": inputs, "encoding_format": "float"}
-            return self._vectors(self._client.post(self._url, json=body).raise_for_status(), len(inputs))
+            response = self._client.post(self._url, json=body)
+            # One passage that is too long for the model's window must not hold up every text behind it.
+            if response.status_code in REFUSED and len(inputs) > 1:
+                return np.concatenate([self._request([text]) for text in inputs])
+            if response.status_code in REFUSED and len(inputs[0]) > 100:
+                return self._request([inputs[0][: len(inputs[0]) // 2]])
+            return self._vectors(response.raise_for_status(), len(inputs))
         except httpx.HTTPStatusError as error:
             reason = f"The embeddings service answered with status {error.response.status_code}."
         except (httpx.HTTPError, httpx.InvalidURL) as error:

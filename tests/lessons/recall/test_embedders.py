@@ -26,7 +26,7 @@ class Embeddings(BaseHTTPRequestHandler):
         vectors = [[0.1 + any(word in text for word in words) for words in MEANINGS] for text in body["input"]]
         data = [{"object": "embedding", "index": i, "embedding": each} for i, each in enumerate(vectors)]
         status, reply = self.server.fault or (200, json.dumps({"object": "list", "data": data[::-1]}))
-        self.send_response(status)
+        self.send_response(413 if max(map(len, body["input"])) > 300 else status)
         self.end_headers()
         self.wfile.write(reply.encode())
 
@@ -77,6 +77,13 @@ def test_a_failing_service_leaves_keywords_and_is_given_a_rest(world, service, f
         assert len(answer["items"]) == 1
         assert "embeddings service" in answer["degraded"]
     assert len(service.requests) == 1
+
+
+def test_a_text_that_is_too_long_for_the_service_holds_up_no_other(world, service):
+    note(world, "Prune the oak. " * 40)
+    note(world, "Walk the dog.")
+    assert found(world, "puppy", user_id="lee")[0] == "Walk the dog."
+    assert found(world, "tree", user_id="lee")[0].startswith("Prune")
 
 
 def test_vectors_are_used_again_once_the_service_is_back(world, service, monkeypatch):

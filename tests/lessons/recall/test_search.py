@@ -60,6 +60,14 @@ def test_identifiers_accents_and_chinese_words_are_found(world, model):
             assert found(world, query, mode=mode)[0] == LESSONS[position]
 
 
+def test_the_exact_identifier_or_chinese_word_comes_before_texts_that_only_look_like_it(world, model):
+    order = "The customer rang twice on Monday about #W2378156 and was promised a replacement kettle."
+    oak = "客户昨天下午提到橡树的问题，希望我们尽快处理。"
+    load(world, [order, oak, "你好", "树木", *(f"Order #W23781{number}" for number in range(57, 77))])
+    assert found(world, "what happened with order #W2378156?")[0] == order
+    assert found(world, "橡树")[0] == oak
+
+
 def test_a_query_is_plain_text(world, model):
     load(world, LESSONS)
     for query in [
