@@ -20,6 +20,7 @@ _TASK_SECONDS = 2 * WRITER_TIMEOUT + 30
 Q_CLUSTER = {
     "name": "memory-gov",
     "orm": "default",
+    "cache": "local",  # It saves its status twice a second, which must not reach the database.
     "workers": 2,
     "queue_limit": 1,
     "poll": 0.5,

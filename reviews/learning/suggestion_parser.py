@@ -8,7 +8,7 @@ import re
 import textwrap
 from dataclasses import dataclass, field
 
-from .rules.decoding import plain
+from reviews.learning.rules.decoding import plain
 
 MAX_TEXT_LENGTH = 500_000
 MAX_SUGGESTIONS = 50
@@ -44,11 +44,11 @@ class Parsed:
 
 def parse_suggestions(text: str) -> Parsed:
     if len(text) > MAX_TEXT_LENGTH:
-        raise TooMuchText(f"The text is longer than {MAX_TEXT_LENGTH:,} characters.")
+        raise TooMuchText(f"is longer than {MAX_TEXT_LENGTH:,} characters.")
     text = plain(text)
     markers = [marker for marker, _ in zip(MARKER.finditer(text), range(MAX_MARKERS + 1), strict=False)]
     if len(markers) > MAX_MARKERS:
-        raise TooMuchText(f"The text has more than {MAX_MARKERS:,} markers.")
+        raise TooMuchText(f"has more than {MAX_MARKERS:,} markers.")
     parsed = Parsed()
     line, previous_end, is_open = 1, 0, False
     for marker, following in zip(markers, [*markers[1:], None], strict=False):

@@ -3,7 +3,7 @@
 import codecs
 import re
 
-from .rule import UnreadableFile
+from reviews.learning.rules.rule import UnreadableFile
 
 # UTF-32 first: its little-endian mark starts with UTF-16's.
 BYTE_ORDER_MARKS = {

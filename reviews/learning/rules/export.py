@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 from markdown_it import MarkdownIt
 
-from .decoding import detect_encoding
-from .rule import UnreadableFile
+from reviews.learning.rules.decoding import detect_encoding
+from reviews.learning.rules.rule import UnreadableFile
 
 BEGIN = "<!-- memory-gov:begin -->"
 END = "<!-- memory-gov:end -->"
@@ -15,14 +15,14 @@ MARKER_IN_TEXT = re.compile(r"<(?=!-- memory-gov:)")
 LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
-def render_lessons(lessons: Iterable[tuple[str, str]], *, level: int = 1) -> str:
+def render_lessons(lessons: Iterable[tuple[str, str]], *, title: str = "Lessons", level: int = 1) -> str:
     """One list item for each (heading, text), grouped by heading. Those without a heading come first."""
     sections: dict[str, list[str]] = defaultdict(list, {"": []})
     for heading, text in lessons:
         # Indented, a lesson's own headings and fences stay inside its item.
         first, *rest = text.strip().splitlines() or [""]
         sections[" ".join(heading.split())].append("\n".join([f"- {first}", *(f"  {s}".rstrip() for s in rest)]))
-    blocks = [f"{'#' * level} Lessons"] if any(sections.values()) else []
+    blocks = [f"{'#' * level} {title}"] if any(sections.values()) else []
     for heading, items in sections.items():
         if heading:
             blocks.append(f"{'#' * (level + 1)} {heading}")

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from .decoding import NOT_A_CHARACTER
-from .rule import MAX_HEADING_LENGTH, Reading, Rule, UnreadableFile, check_count
+from reviews.learning.rules.decoding import NOT_A_CHARACTER
+from reviews.learning.rules.rule import MAX_HEADING_LENGTH, Reading, Rule, UnreadableFile, check_count
 
 TEXT_KEYS = ("rule", "lesson", "message", "content", "instruction", "text", "description")
 NAME_KEYS = ("name", "title", "topic", "category")

@@ -8,8 +8,8 @@ from dataclasses import replace
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from .export import BEGIN, END
-from .rule import MAX_HEADING_LENGTH, Reading, Rule, UnreadableFile, check_count
+from reviews.learning.rules.export import BEGIN, END
+from reviews.learning.rules.rule import MAX_HEADING_LENGTH, Reading, Rule, UnreadableFile, check_count
 
 # With HTML off, a list inside <rules> tags is still a list. With references off, link definitions are kept as text.
 PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": 60}).enable("table").disable(["inline", "reference"])

@@ -4,15 +4,18 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 
-from .decoding import decode
-from .front_matter import split_front_matter
-from .json_rules import read_json
-from .markdown import read_markdown
-from .rule import Reading, Rule, UnreadableFile, check_count, fold
-from .spreadsheet import read_csv, read_workbook
+from memory_gov.core.limits import CONTENT_CHARS
+from memory_gov.core.text import fold
+from reviews.learning.rules.decoding import decode
+from reviews.learning.rules.front_matter import split_front_matter
+from reviews.learning.rules.json_rules import read_json
+from reviews.learning.rules.markdown import read_markdown
+from reviews.learning.rules.rule import Reading, Rule, UnreadableFile, check_count
+from reviews.learning.rules.spreadsheet import read_csv, read_workbook
 
 MAX_FILE_BYTES = 1_000_000
 MAX_LINES = 20_000
+MAX_DETAILS_LENGTH = 20_000
 
 FORBIDDING_HEADING = re.compile(
     r"\b(?:don['’]?ts?|do not|never|avoid|forbidden|prohibited|banned|not allowed|not to|must not|anti-?patterns?"
@@ -38,6 +41,13 @@ def read_rules(
         reading = read_csv(text, column) if column or name.lower().endswith((".csv", ".tsv")) else _read_text(text)
     check_count(len(reading.rules))
     reading.rules = _with_needed_headings(reading.rules, always=with_headings)
+    for rule in reading.rules:
+        if len(rule.content) > CONTENT_CHARS:
+            raise UnreadableFile(f"The rule on line {rule.line} is longer than {CONTENT_CHARS:,} characters.")
+        if sum(len(name) + len(value) for name, value in rule.details.items()) > MAX_DETAILS_LENGTH:
+            raise UnreadableFile(
+                f"The front matter or other columns of line {rule.line} pass {MAX_DETAILS_LENGTH:,} characters."
+            )
     return reading
 
 

@@ -33,8 +33,3 @@ class Reading:
 def check_count(rules: int) -> None:
     if rules > MAX_RULES:
         raise UnreadableFile(f"The file holds more than {MAX_RULES:,} rules. Split it.")
-
-
-def fold(text: str) -> str:
-    """Two texts are the same rule when they differ only in letter case and white space."""
-    return " ".join(text.casefold().split())

@@ -7,8 +7,8 @@ import warnings
 import zipfile
 from itertools import islice
 
-from .decoding import plain
-from .rule import Reading, Rule, UnreadableFile
+from reviews.learning.rules.decoding import plain
+from reviews.learning.rules.rule import MAX_HEADING_LENGTH, Reading, Rule, UnreadableFile
 
 RULE_COLUMNS = ("rule", "lesson", "content", "guideline", "instruction", "policy", "text", "description")
 HEADING_COLUMNS = ("heading", "topic", "category", "section", "area")
@@ -143,7 +143,7 @@ def _read_rows(rows: list[Row], column: str | None) -> Reading:
         if not cells[rule_at].strip():
             reading.notices.append(f"Line {line} has nothing under “{header[rule_at]}” and was left out.")
             continue
-        headings = (cells[heading_at],) if heading_at is not None and cells[heading_at] else ()
+        headings = (cells[heading_at][:MAX_HEADING_LENGTH],) if heading_at is not None and cells[heading_at] else ()
         details = {
             name or f"column {at + 1}": cells[at]
             for at, name in enumerate(header)

@@ -5,7 +5,7 @@ Hindsight in English ("I should have checked…") is turned into an instruction 
 
 import re
 
-from .experience import Experience, shortened
+from reviews.learning.writers.experience import Experience, shortened
 
 GOAL_LENGTH = 300
 FEEDBACK_LENGTH = 1_500

@@ -8,7 +8,7 @@ from email.utils import parsedate_to_datetime
 
 import httpx
 
-from .experience import Experience, shortened
+from reviews.learning.writers.experience import Experience, shortened
 
 PART_LENGTH = 4_000
 MAX_DRAFT_LENGTH = 1_000

@@ -1,0 +1,9 @@
+import io
+
+from django.core.management.base import OutputWrapper
+
+
+def use_utf8(output: OutputWrapper) -> None:
+    """Rules are in any language, and a pipe on Windows or under the C locale would otherwise refuse them."""
+    if isinstance(output._out, io.TextIOWrapper):
+        output._out.reconfigure(encoding="utf-8", errors="replace")
