@@ -12,7 +12,7 @@ from ninja.parser import Parser
 
 from memory_gov.access.api.auth import BearerKey
 from memory_gov.core import jsontext
-from memory_gov.core.errors import Invalid, Refusal, Unauthenticated, Unreadable
+from memory_gov.core.errors import Invalid, NotFound, Refusal, Unauthenticated, Unreadable
 from memory_gov.core.problems import from_validation, problem_response
 
 
@@ -44,6 +44,8 @@ def _refused(request: HttpRequest, refusal: Refusal) -> HttpResponse:
 
 @api.exception_handler(ValidationError)
 def _invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
+    if any(each["loc"][0] == "path" for each in error.errors):
+        return problem_response(NotFound("There is nothing with this id."))
     return problem_response(from_validation(error.errors))
 
 

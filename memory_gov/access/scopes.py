@@ -39,7 +39,7 @@ def find_scope(project: Project, *, by: Actor, case: str | None = None, user_id:
         found_user = by.key.end_user
         if found_case and found_case.end_user_id != found_user.pk:
             raise Forbidden("this key is bound to a user who does not own this case.", field="case")
-    owner = found_case.end_user_id if found_case else None
+    owner = found_case.end_user_id if found_case and not found_case.erased_at else None
     if owner and user_id is not None and (found_user is None or found_user.pk != owner):
         raise Conflict("this case belongs to another user; a case's user is fixed at first mention.", field="user_id")
     return Scope(project, found_case, found_user)
@@ -61,7 +61,7 @@ def mention(chain: Recorder, project: Project, *, by: Actor, case: str | None, u
         by.key.case.refresh_from_db()
     scope = find_scope(project, by=by, case=case, user_id=user_id)
     found_case, user = scope.case, scope.user
-    if user is None and user_id is not None:
+    if user is None and user_id is not None and not (found_case and found_case.erased_at):
         user = EndUser(project=project, key=user_id, key_hash=project.fingerprint("user", user_id))
         chain.create("user.mentioned", user)
     if found_case is None and case is not None:

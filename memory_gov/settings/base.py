@@ -75,6 +75,7 @@ TEMPLATES = [
         },
     }
 ]
+MESSAGE_STORAGE = "django.contrib.messages.storage.cookie.CookieStorage"  # A toast never costs a write.
 FORM_RENDERER = "memory_gov.core.forms.Renderer"
 
 STATIC_URL = "/static/"

@@ -8,7 +8,7 @@ from lessons import services as memories
 from lessons.models import Kind, Memory, MemoryScope
 from memory_gov.access.actors import Actor, require_contributor
 from memory_gov.access.models import Project
-from memory_gov.access.scopes import Scope, enter_scope
+from memory_gov.access.scopes import Scope, enter_scope, mention
 from memory_gov.audit.chain import Recorder, audited
 from memory_gov.core import jsontext
 from memory_gov.core.errors import Conflict, Invalid, NotFound
@@ -69,17 +69,21 @@ def propose_memory(
     origin: str = "",
     batch: UUID | None = None,
     derived_from: Proposal | None = None,
+    in_hindsight: bool = False,
     by: Actor,
 ) -> Proposed:
     """Queue a change, unless the same is already in force, pending or rejected.
 
     `origin` tells the reviewer what produced it, `batch` groups proposals that may be ruled together, and
-    `derived_from` is the ruling that it generalises.
+    `derived_from` is the ruling that it generalises. What is learnt `in_hindsight` may come from a closed case.
     """
     _check_shape(change)
     with audited(project, actor=by) as chain:
         require_contributor(by, project)
-        scope = enter_scope(chain, project, by=by, case=case, user_id=user_id)
+        enter = mention if in_hindsight and change.scope != MemoryScope.CASE else enter_scope
+        scope = enter(chain, project, by=by, case=case, user_id=user_id)
+        if scope.case and scope.case.erased_at:
+            raise Conflict("this case has been erased.", field="case")
         proposal = _addition(scope, change) if change.op == Op.ADD else draft_alteration(scope, change, by)
         for name, value in (grounds.fields(reason_required=True) | authorship(by)).items():
             setattr(proposal, name, value)
