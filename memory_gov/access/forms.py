@@ -8,6 +8,7 @@ from memory_gov.access import permissions
 from memory_gov.access.models import Project
 from memory_gov.core import limits
 
+PASSWORD_RULES = "At least 8 characters, and not a common one."
 GRANTS = [(name, text.capitalize()) for name, text in permissions.DESCRIPTIONS.items() if name != permissions.READ]
 
 
@@ -15,7 +16,7 @@ class PasswordForm(forms.Form):
     password = forms.CharField(
         strip=False,
         max_length=200,
-        help_text="At least 8 characters, and not a common one.",
+        help_text=PASSWORD_RULES,
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
     )
     again = forms.CharField(
@@ -54,7 +55,11 @@ class RolesForm(forms.Form):
 
 class MemberForm(RolesForm):
     name = forms.CharField(label="Username", max_length=150, help_text="A new name gets a link to choose a password.")
-    email = forms.EmailField(label="E-mail address (optional)", required=False)
+    email = forms.EmailField(
+        label="E-mail address (optional)",
+        required=False,
+        help_text="For the invitation, password resets and single sign-on.",
+    )
     field_order = ["name", "email", "roles"]
 
 

@@ -1,4 +1,3 @@
-from django.contrib.auth import views as auth_views
 from django.urls import include, path
 
 from memory_gov.access.views import entry, keys, members, projects
@@ -11,6 +10,7 @@ in_project = [
     path("roles/", members.role_list, name="roles"),
     path("roles/<int:role_id>/", members.change_role, name="role_change"),
     path("keys/", keys.key_list, name="keys"),
+    path("keys/<int:key_id>/rotate/", keys.rotate, name="key_rotate"),
     path("keys/<int:key_id>/revoke/", keys.revoke, name="key_revoke"),
 ]
 
@@ -20,7 +20,5 @@ urlpatterns = [
     path("setup/<token>/", entry.setup, name="setup"),
     path("welcome/<int:user_id>/<token>/", entry.welcome, name="welcome"),
     path("enter/<int:user_id>/<token>/", entry.enter, name="enter"),
-    path("accounts/login/", auth_views.LoginView.as_view(template_name="access/sign_in.html"), name="account_login"),
-    path("accounts/logout/", auth_views.LogoutView.as_view(), name="account_logout"),
     path("p/<slug:slug>/", include(in_project)),
 ]

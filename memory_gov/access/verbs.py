@@ -12,6 +12,7 @@ register(
         "member.password_set": "set the password of {name}",
         "agent.created": "added the agent {name}",
         "key.created": "made the key {prefix}…",
+        "key.rotated": "replaced the key {prefix}…",
         "key.revoked": "revoked the key {prefix}…",
         "user.mentioned": "named a new user",
         "case.opened": "opened the case",

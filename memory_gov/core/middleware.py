@@ -17,7 +17,7 @@ from memory_gov.core.problems import problem_response
 logger = logging.getLogger(__name__)
 
 Handler = Callable[[HttpRequest], HttpResponse]
-JSON_PREFIXES = ("/api/", "/v1/", "/healthz", "/readyz")
+JSON_PREFIXES = ("/api/", "/v1/", "/healthz", "/readyz", "/metrics")
 
 
 def wants_json(request: HttpRequest) -> bool:
@@ -32,9 +32,13 @@ def as_refusal(error: Exception) -> Refusal | None:
     if isinstance(error, RequestDataTooBig):
         return TooLarge(f"is larger than the limit of {limits.BODY_BYTES:,} bytes.", field="body")
     if isinstance(error, OperationalError | InterfaceError):
-        logger.error("The database is not available: %s", error)
-        return Unavailable("The database is not available. Try again shortly.", retry_after=2)
+        return _database_is_away(error)
     return None
+
+
+def _database_is_away(error: Exception) -> Unavailable:
+    logger.error("The database is not available: %s", error)
+    return Unavailable("The database is not available. Try again shortly.", retry_after=2)
 
 
 def show(request: HttpRequest, refusal: Refusal) -> HttpResponse:
@@ -44,7 +48,10 @@ def show(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     if refusal.status >= 500 or not hasattr(request, "user"):  # The usual page needs the database and a session.
         response = HttpResponse(render_to_string("refusal.html", context), status=refusal.status)
     else:
-        response = render(request, "refusal.html", context, status=refusal.status)
+        try:
+            response = render(request, "refusal.html", context, status=refusal.status)
+        except (OperationalError, InterfaceError) as error:
+            return show(request, _database_is_away(error))
     if retry_after := getattr(refusal, "retry_after", None):
         response["Retry-After"] = str(retry_after)
     # Swapping a whole error page into a fragment would also throw away what was typed there.

@@ -1,5 +1,7 @@
 """The health route, and the answers for requests that reach no view."""
 
+import sys
+
 from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
@@ -27,4 +29,7 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    return show(request, Failure("The server failed while answering. Its log says why."))
+    # Middleware can meet a missing database too, as when it saves a session.
+    error = sys.exception()
+    refusal = as_refusal(error) if isinstance(error, Exception) else None
+    return show(request, refusal or Failure("The server failed while answering. Its log says why."))

@@ -1,13 +1,17 @@
+from contextlib import suppress
 from datetime import timedelta
 
+from django.db import OperationalError
 from django.http import HttpRequest
 from django.utils import timezone
 from ninja.security import HttpBearer
 
 from memory_gov.access import permissions
 from memory_gov.access.actors import Actor
+from memory_gov.access.api.rates import count_request
 from memory_gov.access.models import Key, Project
 from memory_gov.core.errors import Forbidden, Unauthenticated
+from memory_gov.core.parking import is_replay
 from memory_gov.core.transactions import writing
 
 LAST_USE_PRECISION = timedelta(minutes=1)
@@ -22,6 +26,8 @@ class ApiRequest(HttpRequest):
 class BearerKey(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> Actor:
         key = find_key(token.strip())
+        if not is_replay(request):
+            count_request(key)
         request.key, request.project, request.actor = key, key.project, Actor.of_key(key)  # type: ignore[attr-defined]
         return request.actor  # type: ignore[attr-defined]
 
@@ -38,6 +44,7 @@ def find_key(secret: str) -> Key:
         raise Forbidden("The member who made this delegate key no longer has a role in the project.")
     now = timezone.now()
     if key.last_used_at is None or now - key.last_used_at > LAST_USE_PRECISION:
-        with writing():
+        # A full disk must not stop a read.
+        with suppress(OperationalError), writing():
             Key.objects.filter(pk=key.pk).update(last_used_at=now)
     return key

@@ -1,5 +1,6 @@
 """The pages behind one-time links."""
 
+from django.conf import settings
 from django.contrib.auth import login
 from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.http import HttpRequest, HttpResponse
@@ -45,6 +46,7 @@ def welcome(request: HttpRequest, user_id: int, token: str) -> HttpResponse:
             members.set_password(project, user, password=form.cleaned_data["password"], by=Actor(member=user))
             return _signed_in(request, user)
     context = {"form": form, "heading": f"Welcome, {user}. Choose a password", "action": "Set password"}
+    context["provider"] = user.email and settings.OIDC_NAME
     return render(request, "access/entry.html", context, status=status_of(form))
 
 

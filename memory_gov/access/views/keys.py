@@ -7,7 +7,7 @@ from django.views.decorators.http import require_POST
 
 from memory_gov.access.forms import AgentKeyForm, DelegateKeyForm
 from memory_gov.access.models import Key
-from memory_gov.access.pages import PageRequest, project_page, refusals_on, status_of
+from memory_gov.access.pages import PageRequest, project_page, refusals_as_messages, refusals_on, status_of
 from memory_gov.access.permissions import MANAGE
 from memory_gov.access.services import keys
 from memory_gov.core.links import absolute_url
@@ -32,6 +32,7 @@ def key_list(request: PageRequest) -> HttpResponse:
     found = found.order_by(F("revoked_at").desc(nulls_first=True), "-pk")
     context = {
         "keys": found if MANAGE in request.held else found.filter(member=request.user),
+        "rotated": keys.rotated_ids(request.project),
         "agent_form": agent_form,
         "delegate_form": delegate_form,
     }
@@ -47,8 +48,17 @@ def revoke(request: PageRequest, key_id: int) -> HttpResponse:
     return redirect("keys", request.project.slug)
 
 
-def show_secret(request: PageRequest, key: Key, secret: str) -> HttpResponse:
+@never_cache
+@require_POST
+@project_page()
+def rotate(request: PageRequest, key_id: int) -> HttpResponse:
+    old = get_object_or_404(request.project.keys, pk=key_id)
+    with refusals_as_messages(request):
+        return show_secret(request, *keys.rotate_key(old, by=request.actor), old=old)
+    return redirect("keys", request.project.slug)
+
+
+def show_secret(request: PageRequest, key: Key, secret: str, old: Key | None = None) -> HttpResponse:
     # Rendered straight from the POST: a redirect would have to keep the secret somewhere.
-    return render(
-        request, "access/new_key.html", {"key": key, "secret": secret, "api": absolute_url("/api/v1", request)}
-    )
+    context = {"key": key, "secret": secret, "old": old, "api": absolute_url("/api/v1", request)}
+    return render(request, "access/new_key.html", context)

@@ -1,3 +1,4 @@
+from django.conf import settings
 from django.contrib import messages
 from django.db.models import Count
 from django.http import HttpResponse
@@ -5,6 +6,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from memory_gov.access import mail
 from memory_gov.access.forms import GRANTS, GrantsForm, MemberForm, RoleForm, RolesForm
 from memory_gov.access.models import User
 from memory_gov.access.pages import PageRequest, project_page, refusals_as_messages, refusals_on, status_of
@@ -90,4 +92,7 @@ def change_role(request: PageRequest, role_id: int) -> HttpResponse:
 
 def _invitation(request: PageRequest, user: User) -> HttpResponse:
     link = absolute_url(links.invite(request.project, user, by=request.actor), request)
-    return render(request, "access/invitation.html", {"member": user, "link": link})
+    context = {"link": link, "project": request.project, "provider": user.email and settings.OIDC_NAME}
+    mailed = mail.send_link(user, "You have been invited to memory-gov", "invitation", admin=request.user, **context)
+    failed = bool(user.email) and mail.can_send() and not mailed
+    return render(request, "access/invitation.html", {"member": user, "mailed": mailed, "failed": failed, **context})
