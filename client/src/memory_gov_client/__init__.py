@@ -1,0 +1,27 @@
+"""The agent's side of memory-gov: guard tools, read governed memory, and propose changes to it."""
+
+from .client import AsyncClient, Client
+from .errors import APIError, ArgumentError, ConfigurationError, Denied, MemoryGovError, Pending, Unavailable
+from .guard import NotRun
+from .replies import Brief, Constraint, Decision, Memory, Page, Proposal, Ruling, SearchResults
+
+__all__ = [
+    "APIError",
+    "ArgumentError",
+    "AsyncClient",
+    "Brief",
+    "Client",
+    "ConfigurationError",
+    "Constraint",
+    "Decision",
+    "Denied",
+    "Memory",
+    "MemoryGovError",
+    "NotRun",
+    "Page",
+    "Pending",
+    "Proposal",
+    "Ruling",
+    "SearchResults",
+    "Unavailable",
+]

@@ -1,0 +1,80 @@
+"""The decorator for plain functions, methods and coroutines."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from .call import Call, Options, check_options, names
+from .errors import Denied
+from .replies import Decision
+from .session import Session
+from .signatures import Parameters
+from .steps import Steps, arun, run
+
+
+class NotRun(str):
+    """Returned in place of a result: the ruling in plain words, with the gate's `decision` attached."""
+
+    decision: Decision
+
+
+def guarded(
+    gov: Session,
+    function: Callable[..., Any],
+    options: Options,
+    *,
+    name: str | None,
+    wait: float,
+    strict: bool,
+    call_id: Callable[[dict[str, Any]], str | None] | None,
+) -> Callable[..., Any]:
+    tool = name or getattr(function, "__name__", None)
+    if not tool:
+        raise TypeError(f"{function!r} has no name of its own. Pass `name`.")
+    parameters = Parameters(function)
+    check_options(options, tool, parameters.names)
+    if parameters.first in ("self", "cls"):
+        options = {**options, "ignore": names(options.get("ignore")) | {parameters.first}}
+
+    def steps(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Steps[Any]:
+        values = parameters.values(args, kwargs)
+        attempt = call_id(values) if call_id else None
+        call = Call(
+            gov, tool, values, options, call_id=attempt, schema=parameters.schema(values), hints=parameters.hints
+        )
+        started = False
+
+        def start(approved: dict[str, Any]) -> Any:
+            nonlocal started
+            started = True
+            return parameters.call(function, approved)
+
+        try:
+            outcome = yield from call.perform(start, wait=wait)
+        except Denied as denied:
+            if strict or started:  # Once started, the denial is that of another guarded call inside this one.
+                raise
+            refusal = NotRun(denied)
+            refusal.decision = denied.decision
+            return refusal
+        return outcome.value if strict else outcome.for_model()
+
+    return wrap(function, steps)
+
+
+def wrap(
+    function: Callable[..., Any], steps: Callable[[tuple[Any, ...], dict[str, Any]], Steps[Any]]
+) -> Callable[..., Any]:
+    """A stand-in for `function`, async if it is, that frameworks read the same signature from."""
+
+    @functools.wraps(function)
+    def blocking(*args: Any, **kwargs: Any) -> Any:
+        return run(steps(args, kwargs))
+
+    @functools.wraps(function)
+    async def awaitable(*args: Any, **kwargs: Any) -> Any:
+        return await arun(steps(args, kwargs))
+
+    is_async = inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__)
+    return awaitable if is_async else blocking

@@ -1,0 +1,1 @@
+"""MCP: a server for agents that ask, and a proxy for those that would not."""

@@ -1,0 +1,85 @@
+"""The `memory-gov-mcp` command."""
+
+import argparse
+import asyncio
+import contextlib
+import importlib.util
+import os
+import sys
+from typing import Any
+
+from ..client import AsyncClient
+from ..errors import ConfigurationError
+from ..flags import add_scope_flags, seconds
+
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+
+
+def main() -> None:
+    flags = _parser().parse_args()
+    try:
+        if not importlib.util.find_spec("mcp"):
+            raise ConfigurationError("The MCP SDK is missing. Install memory-gov-client[mcp].")
+        if flags.port and flags.host not in _LOOPBACK and not os.environ.get("MEMORY_GOV_MCP_TOKEN"):
+            raise ConfigurationError(f"Set MEMORY_GOV_MCP_TOKEN to serve on {flags.host}: callers act with your key.")
+        gov = AsyncClient(case=flags.case, user_id=flags.user_id)
+        gov._case_scope()
+        with contextlib.suppress(KeyboardInterrupt):
+            asyncio.run(_proxy(gov, flags) if flags.command == "proxy" else _own_tools(gov, flags))
+    except Exception as error:
+        while isinstance(error, ExceptionGroup):  # The SDK's task groups wrap whatever is raised inside them.
+            error = error.exceptions[0]
+        sys.exit(f"memory-gov-mcp: {error or type(error).__name__}")
+
+
+def _parser() -> argparse.ArgumentParser:
+    shared = argparse.ArgumentParser(add_help=False)
+    add_scope_flags(shared)
+    shared.add_argument("--wait", type=seconds, default=45, help="seconds to hold a call for a ruling (default 45)")
+    shared.add_argument("--port", type=int, help="serve streamable HTTP at /mcp on this port, instead of stdio")
+    shared.add_argument("--host", default="127.0.0.1", help="address for --port (default 127.0.0.1)")
+    parser = argparse.ArgumentParser(prog="memory-gov-mcp", description="Reads MEMORY_GOV_URL and MEMORY_GOV_KEY.")
+    commands = parser.add_subparsers(dest="command", required=True)
+    commands.add_parser("serve", parents=[shared], help="offer brief, search, propose and request_approval")
+    proxy = commands.add_parser("proxy", parents=[shared], help="put another MCP server's tools behind the gate")
+    proxy.add_argument("--tool", action="append", default=[], help="guard only this name or pattern; may be repeated")
+    proxy.add_argument("--secret", action="append", default=[], help="an argument that is never sent to memory-gov")
+    proxy.add_argument("upstream", nargs="+", help="after --, the server's command and arguments, or its URL")
+    return parser
+
+
+async def _own_tools(gov: AsyncClient, flags: argparse.Namespace) -> None:
+    from .server import build_server
+
+    async with gov:
+        await _serve(build_server(gov, wait=flags.wait), flags)
+
+
+async def _proxy(gov: AsyncClient, flags: argparse.Namespace) -> None:
+    from .proxy import build_proxy
+
+    async with gov, _upstream(*flags.upstream) as upstream:
+        await _serve(await build_proxy(gov, upstream, tools=flags.tool, wait=flags.wait, secret=flags.secret), flags)
+
+
+def _upstream(command: str, *args: str) -> Any:
+    from mcp import Client, StdioServerParameters
+    from mcp.client.oauth import BearerAuth
+
+    # Results are checked by the host. Checking here too would turn a call that ran into an error.
+    options: dict[str, Any] = {"cache": None, "validate_tool_results": False}
+    if command.startswith(("http://", "https://")):
+        token = os.environ.get("MEMORY_GOV_UPSTREAM_TOKEN")
+        return Client(command, auth=BearerAuth(token) if token else None, **options)
+    # The server gets the environment it would have had without the proxy, and so not the agent's key.
+    env = {name: value for name, value in os.environ.items() if not name.startswith("MEMORY_GOV_")}
+    return Client(StdioServerParameters(command=command, args=list(args), env=env), **options)
+
+
+async def _serve(server: Any, flags: argparse.Namespace) -> None:
+    from .serving import serve_http, serve_stdio
+
+    if flags.port:
+        await serve_http(server, flags.host, flags.port, os.environ.get("MEMORY_GOV_MCP_TOKEN"))
+    else:
+        await serve_stdio(server)

@@ -1,0 +1,281 @@
+"""The server's routes, one function each. `Client` and `AsyncClient` offer them as methods."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
+from typing import Any, Literal, TypeVar
+from urllib.parse import quote
+
+from .arguments import Codec
+from .replies import Brief, Constraint, Decision, Memory, Page, Proposal, Ruling, SearchResults
+from .session import Session
+from .steps import Steps, sleep
+
+T = TypeVar("T")
+Risk = Literal["low", "medium", "high"]
+Scope = Literal["case", "user", "project"]
+
+LONGEST_HOLD = 55
+
+
+def gate(
+    gov: Session,
+    tool: str,
+    args: Mapping[str, Any],
+    *,
+    case: str | None = None,
+    user_id: str | None = None,
+    call_id: str | None = None,
+    gate: str | None = None,
+    summary: str | None = None,
+    reason: str | None = None,
+    evidence: Any = None,
+    context: Any = None,
+    risk: Risk | None = None,
+    schema: Mapping[str, Any] | None = None,
+    revises: str | None = None,
+    repeats: str | None = None,
+    expires_at: datetime | str | None = None,
+    claim: bool = True,
+    wait: float = 0,
+) -> Steps[Decision]:
+    """Ask whether a call may run, waiting up to `wait` seconds for a ruling. `claim=False` only looks."""
+    body = {
+        **gov._case_scope(case, user_id),
+        "tool": tool,
+        "args": {name: gov._json(value, name) for name, value in args.items()},
+        "call_id": call_id,
+        "gate": gate,
+        "summary": summary,
+        "reason": reason,
+        "evidence": gov._json(evidence, "evidence"),
+        "context": gov._json(context, "context"),
+        "risk": risk,
+        "schema": schema,
+        "revises": revises,
+        "repeats": repeats,
+        "expires_at": gov._json(expires_at, "expires_at"),
+        "claim": claim,
+    }
+    return (yield from _hold(gov, "POST", "/gate", body, Decision.parse, wait, lambda reply: reply.verdict != "wait"))
+
+
+def report(gov: Session, proposal_id: str, *, ok: bool, result: Any = None) -> Steps[Proposal]:
+    """Say how an allowed call went."""
+    body = {"ok": ok, "result": Codec(gov._hash_key).record(result)}
+    return gov._transport.request("POST", f"/proposals/{_segment(proposal_id)}/result", body, Proposal.parse)
+
+
+def propose(
+    gov: Session,
+    content: str | None = None,
+    *,
+    reason: str,
+    op: Literal["add", "modify", "remove"] = "add",
+    scope: Scope | None = None,
+    case: str | None = None,
+    user_id: str | None = None,
+    group: str | None = None,
+    topic: str | None = None,
+    memory_id: str | None = None,
+    base_version: int | None = None,
+    evidence: Any = None,
+    context: Any = None,
+    risk: Risk | None = None,
+    revises: str | None = None,
+) -> Steps[Proposal]:
+    """Ask reviewers to add a memory in `scope`, or to modify or remove the one named by `memory_id`."""
+    body = {
+        **gov._scope(case, user_id),
+        "op": op,
+        "content": content,
+        "reason": reason,
+        "scope": scope,
+        "group": group,
+        "topic": topic,
+        "memory_id": memory_id,
+        "base_version": base_version,
+        "evidence": gov._json(evidence, "evidence"),
+        "context": gov._json(context, "context"),
+        "risk": risk,
+        "revises": revises,
+    }
+    return gov._transport.request("POST", "/proposals", body, Proposal.parse)
+
+
+def proposal(gov: Session, proposal_id: str, *, wait: float = 0) -> Steps[Proposal]:
+    """Read a proposal, waiting up to `wait` seconds for it to be ruled."""
+    path = f"/proposals/{_segment(proposal_id)}"
+    return _hold(gov, "GET", path, {}, Proposal.parse, wait, lambda reply: reply.status != "pending")
+
+
+def proposals(
+    gov: Session, *, status: str | None = None, case: str | None = None, after: Any = None
+) -> Steps[Page[Proposal]]:
+    """List proposals, in the current case if there is one."""
+    query = {"status": status, "case": gov._scope(case)["case"], "after": after}
+    return gov._transport.request("GET", "/proposals", query, _page_of(Proposal.parse))
+
+
+def withdraw(gov: Session, proposal_id: str) -> Steps[Proposal]:
+    """Take back a proposal that nobody has ruled on."""
+    return gov._transport.request("POST", f"/proposals/{_segment(proposal_id)}/withdraw", {}, Proposal.parse)
+
+
+def vote(
+    gov: Session,
+    proposal_id: str,
+    outcome: Literal["approve", "correct", "reject", "rework"],
+    *,
+    reason: str = "",
+    args: Mapping[str, Any] | None = None,
+    content: str | None = None,
+    blocks: Literal["tool", "call", "nothing"] | list[str] | None = None,
+    until: str | None = None,
+) -> Steps[Proposal]:
+    """Vote as the member behind a delegate key. An agent key is refused."""
+    body = {
+        "outcome": outcome,
+        "reason": reason,
+        "args": gov._json(args, "args"),
+        "content": content,
+        "blocks": blocks,
+        "until": until,
+    }
+    return gov._transport.request("POST", f"/proposals/{_segment(proposal_id)}/votes", body, Proposal.parse)
+
+
+def rulings(gov: Session, *, after: Any = None, wait: float = 0) -> Steps[Page[Ruling]]:
+    """Rulings in commit order, waiting up to `wait` seconds for one. Use it to wake parked work."""
+
+    def parse(item: dict[str, Any]) -> Ruling:
+        return Ruling.parse({"proposal_id": item.get("id"), **item, **item.get("ruling", {})})
+
+    return _hold(gov, "GET", "/rulings", {"after": after}, _page_of(parse), wait, bool)
+
+
+def constraints(gov: Session, *, case: str | None = None, after: Any = None) -> Steps[Page[Constraint]]:
+    """The constraints that bind the case."""
+    query = {"case": gov._scope(case)["case"], "after": after}
+    return gov._transport.request("GET", "/constraints", query, _page_of(Constraint.parse))
+
+
+def file_evidence(gov: Session, constraint_id: str, content: str) -> Steps[Proposal]:
+    """Show that a constraint's condition is met. It binds until a reviewer confirms."""
+    path = f"/constraints/{_segment(constraint_id)}/evidence"
+    return gov._transport.request("POST", path, {"content": content}, Proposal.parse)
+
+
+def close_case(gov: Session, case: str | None = None) -> Steps[dict[str, Any]]:
+    """Withdraw what is open in the case. Its constraints stay."""
+    return gov._transport.request("POST", "/cases/close", {"case": gov._case_scope(case)["case"]}, dict)
+
+
+def note(
+    gov: Session,
+    content: str,
+    *,
+    case: str | None = None,
+    user_id: str | None = None,
+    topic: str | None = None,
+    group: str | None = None,
+    source: str | None = None,
+) -> Steps[Memory]:
+    """Leave unreviewed text for a case, a user or both. Naming either here replaces the current scope."""
+    scope = gov._scope() if case is None and user_id is None else {"case": case, "user_id": user_id}
+    body = {**scope, "content": content, "topic": topic, "group": group, "source": source}
+    return gov._transport.request("POST", "/notes", body, Memory.parse)
+
+
+def search(
+    gov: Session,
+    query: str,
+    *,
+    case: str | None = None,
+    user_id: str | None = None,
+    group: str | None = None,
+    topics: Sequence[str] | None = None,
+    mode: Literal["hybrid", "keyword", "vector"] | None = None,
+    limit: int | None = None,
+    as_of: datetime | str | None = None,
+) -> Steps[SearchResults]:
+    """Search the project's memory, the user's and the case's."""
+    body = {
+        **gov._scope(case, user_id),
+        "query": query,
+        "group": group,
+        "topics": [topics] if isinstance(topics, str) else topics,
+        "mode": mode,
+        "limit": limit,
+        "as_of": gov._json(as_of, "as_of"),
+    }
+    return gov._transport.request("POST", "/search", body, parse_hits, once=False)
+
+
+def parse_hits(reply: dict[str, Any]) -> SearchResults:
+    return SearchResults([Memory.parse(item) for item in reply["items"]], reply.get("degraded"))
+
+
+def brief(
+    gov: Session,
+    query: str | None = None,
+    *,
+    case: str | None = None,
+    user_id: str | None = None,
+    budget: int | None = None,
+) -> Steps[Brief]:
+    """What the agent should read at start or resume, in about `budget` characters."""
+    body = {**gov._scope(case, user_id), "query": query, "budget": budget}
+    return gov._transport.request("POST", "/brief", body, Brief.parse, once=False)
+
+
+def experience(
+    gov: Session,
+    episode: str,
+    part: Literal["task_goal", "actions_taken", "feedback"],
+    content: str,
+    *,
+    source: Literal["human", "self", "judge", "end_user"] | None = None,
+    group: str | None = None,
+    case: str | None = None,
+    user_id: str | None = None,
+) -> Steps[dict[str, Any]]:
+    """Record one part of an episode. With all three parts, it becomes a lesson proposal."""
+    body = {"episode": episode, "part": part, "content": content, "source": source, "group": group}
+    return gov._transport.request("POST", "/experience", {**gov._scope(case, user_id), **body}, dict)
+
+
+def suggestions(gov: Session, text: str, *, case: str | None = None, context: Any = None) -> Steps[dict[str, Any]]:
+    """Hand in an agent's output. Its `[MEMORY_SUGGESTION]` blocks become drafts for a member to look at."""
+    body = {"text": text, "case": gov._scope(case)["case"], "context": gov._json(context, "context")}
+    return gov._transport.request("POST", "/suggestions", body, dict)
+
+
+def _hold(
+    gov: Session,
+    method: str,
+    path: str,
+    fields: dict[str, Any],
+    parse: Callable[[Any], T],
+    wait: float,
+    settled: Callable[[T], bool],
+) -> Steps[T]:
+    """Chain long polls until the answer is settled or `wait` seconds have passed."""
+    deadline = time.monotonic() + wait
+    while True:
+        asked = time.monotonic()
+        hold = round(min(max(deadline - asked, 0), LONGEST_HOLD), 2)
+        reply = yield from gov._transport.request(method, path, {**fields, "wait": hold or None}, parse)
+        now = time.monotonic()
+        if settled(reply) or now >= deadline - 0.05:
+            return reply
+        if now - asked < 1:  # A server that is shutting down or full answers at once.
+            yield sleep(min(1, deadline - now))
+
+
+def _page_of(parse: Callable[[dict[str, Any]], T]) -> Callable[[dict[str, Any]], Page[T]]:
+    return lambda reply: Page([parse(item) for item in reply["items"]], reply.get("next"))
+
+
+def _segment(identifier: str) -> str:
+    return quote(str(identifier), safe="").replace(".", "%2E")

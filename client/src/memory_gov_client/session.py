@@ -1,0 +1,70 @@
+"""What every request needs: the connection, and the case and user that the application named."""
+
+import hmac
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, Self
+
+from .arguments import Codec
+from .attempts import Delivered, DeliveredInMemory
+from .errors import ConfigurationError
+from .transport import Transport
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+
+
+def _setting(value: str | None, name: str) -> str | None:
+    return value if value is not None else os.environ.get(f"MEMORY_GOV_{name}", "").strip() or None
+
+
+class Session:
+    def __init__(
+        self,
+        url: str | None = None,
+        key: str | None = None,
+        *,
+        case: str | None = None,
+        user_id: str | None = None,
+        timeout: float = 10.0,
+        retries: int = 2,
+        hash_key: str | None = None,
+    ) -> None:
+        """Left out, `url`, `key`, `case`, `user_id` and `hash_key` come from `MEMORY_GOV_<NAME>`."""
+        key = (_setting(key, "KEY") or "").strip()
+        if not key:
+            raise ConfigurationError("No key: pass `key` or set MEMORY_GOV_KEY. `memory-gov create_key` makes one.")
+        self._transport = Transport(
+            (_setting(url, "URL") or DEFAULT_URL).strip(), key, timeout=timeout, retries=retries
+        )
+        self._default_scope = (_setting(case, "CASE"), _setting(user_id, "USER_ID"))
+        self._current_scope: ContextVar[tuple[str | None, str | None]] = ContextVar("memory_gov_scope")
+        # Derived, so that the hash of the key which the server stores is no help in guessing a secret.
+        self._hash_key = hmac.digest((_setting(hash_key, "HASH_KEY") or key).encode(), b"secret arguments", "sha256")
+        self._delivered: Delivered = DeliveredInMemory()
+
+    @contextmanager
+    def case(self, key: str, *, user_id: str | None = None) -> Iterator[Self]:
+        """Name the case, and its user, for everything this thread or task does inside the block."""
+        token = self._current_scope.set((key, self._scope(key, user_id)["user_id"]))
+        try:
+            yield self
+        finally:
+            self._current_scope.reset(token)
+
+    def _scope(self, case: str | None = None, user_id: str | None = None) -> dict[str, Any]:
+        current_case, current_user = self._current_scope.get(self._default_scope)
+        # A case's user is fixed at first mention, so one case's user must not slip into another.
+        if user_id is None and (case is None or current_case in (None, case)):
+            user_id = current_user
+        return {"case": current_case if case is None else case, "user_id": user_id}
+
+    def _case_scope(self, case: str | None = None, user_id: str | None = None) -> dict[str, Any]:
+        scope = self._scope(case, user_id)
+        if not scope["case"]:
+            raise ConfigurationError("No case: use `with gov.case(...)`, `Client(case=...)` or MEMORY_GOV_CASE.")
+        return scope
+
+    def _json(self, value: Any, name: str) -> Any:
+        return Codec(self._hash_key).encode(value, name)

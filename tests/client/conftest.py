@@ -1,0 +1,107 @@
+import os
+import socket
+import uuid
+
+import httpx
+import pytest
+from memory_gov_client import AsyncClient, Client
+
+from tests.client.support import ROOT, Reviewer, StandIn
+
+# Set before any framework is imported, so that none of them reports anywhere.
+os.environ.update(LANGSMITH_TRACING="false", LANGSMITH_TRACING_V2="false", OPENAI_AGENTS_DISABLE_TRACING="1")
+os.environ.update(OTEL_SDK_DISABLED="true")
+
+
+@pytest.fixture(autouse=True)
+def _no_settings_from_the_shell(monkeypatch):
+    for name in ("URL", "KEY", "CASE", "USER_ID", "HASH_KEY", "MCP_TOKEN", "UPSTREAM_TOKEN"):
+        monkeypatch.delenv(f"MEMORY_GOV_{name}", raising=False)
+
+
+@pytest.fixture
+def case():
+    """Tests share one server, and are kept apart by their cases."""
+    return f"case-{uuid.uuid4().hex}"
+
+
+@pytest.fixture
+def connect(shared_server, case):
+    """Makes clients that share nothing but the server, as separate processes would."""
+    clients = []
+
+    def connect(url=shared_server.url, key=shared_server.agent_key, **options):
+        clients.append(Client(url, key, **{"case": case, **options}))
+        return clients[-1]
+
+    yield connect
+    for client in clients:
+        client.close()
+
+
+@pytest.fixture
+def gov(connect):
+    return connect()
+
+
+@pytest.fixture
+def async_gov(shared_server, case):
+    return AsyncClient(shared_server.url, shared_server.agent_key, case=case)
+
+
+@pytest.fixture
+def reviewer(shared_server, connect):
+    return Reviewer(connect(key=shared_server.delegate_key))
+
+
+@pytest.fixture
+def agent_env(shared_server, case, monkeypatch, tmp_path):
+    """The environment and working folder of an agent's process, set on this one too."""
+    settings = {
+        "MEMORY_GOV_URL": shared_server.url,
+        "MEMORY_GOV_KEY": shared_server.agent_key,
+        "MEMORY_GOV_CASE": case,
+        "PYTHONPATH": str(ROOT / "client/src"),
+        "XDG_STATE_HOME": str(tmp_path / "state"),
+    }
+    for name, value in settings.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.chdir(tmp_path)
+    return dict(os.environ)
+
+
+@pytest.fixture
+def stand_in():
+    servers = []
+
+    def start(respond):
+        servers.append(StandIn(respond))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.shutdown()
+        server.server_close()
+
+
+@pytest.fixture
+def relay(shared_server, stand_in):
+    """Passes requests to the real server and keeps them. The replies numbered in `lose` never arrive."""
+
+    def forward(request):
+        headers = {name: value for name, value in request.headers.items() if name.lower() != "host"}
+        reply = http.request(request.command, shared_server.url + request.path, content=request.body, headers=headers)
+        return None if len(server.requests) in server.lose else (reply.status_code, reply.content)
+
+    with httpx.Client() as http:
+        server = stand_in(forward)
+        server.lose = set()
+        yield server
+
+
+@pytest.fixture
+def dead_url():
+    """A port that this test holds and nothing listens on."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{held.getsockname()[1]}"

@@ -1,0 +1,58 @@
+import asyncio
+import socket
+import subprocess
+import sys
+import time
+
+import httpx
+import pytest
+from mcp import Client, StdioServerParameters
+from memory_gov_client.mcp.cli import main
+
+COMMAND = ["-m", "memory_gov_client.mcp"]
+
+
+def test_http_needs_its_token_and_a_proxy_can_stand_in_front_of_it(agent_env, gov):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    url = f"http://127.0.0.1:{port}/mcp"
+    gov.note("The gate code is on the invoice.")
+
+    async def through_proxy():
+        args = [*COMMAND, "proxy", "--tool", "propose", "--wait", "0", "--", url]
+        env = agent_env | {"MEMORY_GOV_UPSTREAM_TOKEN": "t0ken"}
+        async with Client(StdioServerParameters(command=sys.executable, args=args, env=env)) as host:
+            return await host.call_tool("brief"), await host.call_tool("propose", {"reason": "r", "content": "c"})
+
+    env = agent_env | {"MEMORY_GOV_MCP_TOKEN": "t0ken"}
+    with subprocess.Popen([sys.executable, *COMMAND, "serve", "--port", str(port)], env=env) as served:
+        try:
+            while True:
+                try:
+                    assert httpx.post(url, headers={"Authorization": "Bearer wrong"}).status_code == 401
+                    break
+                except httpx.ConnectError:
+                    assert served.poll() is None
+                    time.sleep(0.05)
+            brief, proposal = asyncio.run(through_proxy())
+        finally:
+            served.terminate()
+    assert "The gate code is on the invoice." in brief.content[0].text
+    assert "not run" in proposal.content[0].text
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        (["serve"], "No case"),
+        (["serve", "--case", "c", "--host", "mcp.invalid", "--port", "1"], "MEMORY_GOV_MCP_TOKEN"),
+        (["proxy", "--case", "c", "--", "./no-such-server"], "no-such-server"),
+    ],
+)
+def test_a_command_that_cannot_work_says_why(monkeypatch, dead_url, capfd, arguments, complaint):
+    monkeypatch.setenv("MEMORY_GOV_URL", dead_url)
+    monkeypatch.setenv("MEMORY_GOV_KEY", "key")
+    monkeypatch.setattr(sys, "argv", ["memory-gov-mcp", *arguments])
+    with pytest.raises(SystemExit, match=complaint):
+        main()
