@@ -1,5 +1,6 @@
 import os
 import socket
+import subprocess
 import uuid
 
 import httpx
@@ -7,6 +8,7 @@ import pytest
 from memory_gov_client import AsyncClient, Client
 
 from tests.client.support import ROOT, Reviewer, StandIn
+from tests.support.server import MANAGE, Server
 
 # Set before any framework is imported, so that none of them reports anywhere.
 os.environ.update(LANGSMITH_TRACING="false", LANGSMITH_TRACING_V2="false", OPENAI_AGENTS_DISABLE_TRACING="1")
@@ -105,3 +107,18 @@ def dead_url():
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
         yield f"http://127.0.0.1:{held.getsockname()[1]}"
+
+
+@pytest.fixture(scope="session")
+def shared_server(tmp_path_factory):
+    """One real server with a data directory of its own, an agent's key, and a ratifier's delegate key."""
+    env = {**os.environ, "DATABASE_URL": "", "MEMORY_GOV_DATA": str(tmp_path_factory.mktemp("server"))}
+
+    def manage(*arguments):
+        return subprocess.check_output([*MANAGE, *arguments], env=env, text=True, stdin=subprocess.DEVNULL)
+
+    with Server("--workers", "1", env=env) as server:
+        manage("add_member", "rita", "--role", "ratifier")
+        server.agent_key = manage("create_key", "agent").split()[-1]
+        server.delegate_key = manage("create_key", "app", "--delegate", "rita", "--ratify").split()[-1]
+        yield server

@@ -53,7 +53,7 @@ class Decision(_Reply):
 
 @dataclass(frozen=True, kw_only=True)
 class Proposal(_Reply):
-    id: str
+    id: str  # None only for the twin of a memory that was imported without a proposal.
     op: str
     status: str
     risk: str | None = None

@@ -77,6 +77,7 @@ def propose(
     user_id: str | None = None,
     group: str | None = None,
     topic: str | None = None,
+    invariant: bool = False,
     memory_id: str | None = None,
     base_version: int | None = None,
     evidence: Any = None,
@@ -93,6 +94,7 @@ def propose(
         "scope": scope,
         "group": group,
         "topic": topic,
+        "invariant": invariant or None,
         "memory_id": memory_id,
         "base_version": base_version,
         "evidence": gov._json(evidence, "evidence"),
@@ -149,21 +151,22 @@ def rulings(gov: Session, *, after: Any = None, wait: float = 0) -> Steps[Page[R
     """Rulings in commit order, waiting up to `wait` seconds for one. Use it to wake parked work."""
 
     def parse(item: dict[str, Any]) -> Ruling:
-        return Ruling.parse({"proposal_id": item.get("id"), **item, **item.get("ruling", {})})
+        # An expiry or a withdrawal is listed too, and has an outcome but no reviewer.
+        return Ruling.parse({**(item.get("ruling") or {}), **item})
 
     return _hold(gov, "GET", "/rulings", {"after": after}, _page_of(parse), wait, bool)
 
 
 def constraints(gov: Session, *, case: str | None = None, after: Any = None) -> Steps[Page[Constraint]]:
     """The constraints that bind the case."""
-    query = {"case": gov._scope(case)["case"], "after": after}
+    query = {**gov._scope(case), "after": after}
     return gov._transport.request("GET", "/constraints", query, _page_of(Constraint.parse))
 
 
 def file_evidence(gov: Session, constraint_id: str, content: str) -> Steps[Proposal]:
     """Show that a constraint's condition is met. It binds until a reviewer confirms."""
     path = f"/constraints/{_segment(constraint_id)}/evidence"
-    return gov._transport.request("POST", path, {"content": content}, Proposal.parse)
+    return gov._transport.request("POST", path, {"content": content, "case": gov._scope()["case"]}, Proposal.parse)
 
 
 def close_case(gov: Session, case: str | None = None) -> Steps[dict[str, Any]]:

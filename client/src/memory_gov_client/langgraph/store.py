@@ -14,9 +14,9 @@ from ..steps import Steps, arun, run
 
 Namespace = tuple[str, ...]
 
-_DEFAULT_GROUP = "default"
 _KEY_PREFIX = "key:"
 _MOST_HITS = 100
+_REVIEWED_KINDS = ["fact", "preference", "lesson", "invariant"]
 
 
 class GovernedStore(BaseStore):
@@ -76,15 +76,15 @@ class GovernedStore(BaseStore):
                 raise
 
     def _find(self, namespace: Namespace, key: str) -> Steps[Memory | None]:
-        group = self._place(namespace)[2] or _DEFAULT_GROUP
+        group = self._place(namespace)[2]
         hits = yield from self._hits(namespace, query="", topics=[_KEY_PREFIX + key])
         if not hits and _looks_like_an_id(key):
             hits = [hit for hit in (yield from self._hits(namespace, query="")) if hit.id == key]
-        return next((hit for hit in hits if (hit.group or _DEFAULT_GROUP) == group), None)
+        return next((hit for hit in hits if (hit.group or None) == group), None)
 
     def _hits(self, namespace: Namespace, **fields: Any) -> Steps[list[Memory]]:
         scope, owner, group = self._place(namespace)
-        body = {**owner, **fields, "scopes": [scope], "group": group, "limit": _MOST_HITS}
+        body = {**owner, **fields, "scopes": [scope], "kinds": _REVIEWED_KINDS, "group": group, "limit": _MOST_HITS}
         hits = yield from self._gov._transport.request("POST", "/search", body, routes.parse_hits, once=False)
         return [hit for hit in hits if hit.trust != "unreviewed"]
 
@@ -100,8 +100,8 @@ class GovernedStore(BaseStore):
         )
 
     def _item(self, namespace: Namespace, memory: Memory) -> SearchItem:
-        if self._place(namespace)[2] is None and memory.group not in (None, "", _DEFAULT_GROUP):
-            namespace = (*namespace, str(memory.group))
+        if self._place(namespace)[2] is None and memory.group:
+            namespace = (*namespace, memory.group)
         topic = memory.topic or ""
         key = topic.removeprefix(_KEY_PREFIX) if topic.startswith(_KEY_PREFIX) else memory.id
         times = memory.raw["created_at"], memory.raw["updated_at"]

@@ -61,14 +61,15 @@ def build_server(gov: AsyncClient, *, wait: float = 0) -> MCPServer:
 
     @server.tool()
     @_explained
-    async def request_approval(tool: str, args: dict[str, Any], reason: str) -> dict[str, Any]:
+    async def request_approval(tool: str, args: dict[str, Any], reason: str, revises: str | None = None) -> dict[str, Any]:
         """Ask whether you may run `tool` with `args`.
 
         On `allow`, run it once with the `args` in the answer, which a reviewer may have corrected, then call
         `report_result`. On `wait`, do not run it; ask again later with the same arguments. On `deny` or `spent`,
-        do not run it.
+        do not run it. `revises` is the proposal that was sent back, if this call reworks one.
         """
         call = Call(gov, tool, args, {"reason": reason})
+        call.request["revises"] = revises
         decision = await arun(call.ask(wait=wait))
         if decision.verdict != "wait":
             call.delivered(decision)
