@@ -3,7 +3,6 @@ from typing import Annotated
 
 import pytest
 from langchain.agents import create_agent
-from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool, StructuredTool, tool
@@ -13,6 +12,8 @@ from langgraph.prebuilt import InjectedState, ToolNode, ToolRuntime
 from langgraph.types import Command
 from memory_gov_client import Unavailable
 from memory_gov_client.langgraph import guard
+
+from tests.client.langgraph.scripted import ScriptedChatModel
 
 CONFIG = {"configurable": {"thread_id": "t"}}
 
@@ -168,12 +169,10 @@ def test_the_graph_stops_when_the_server_is_down(connect, dead_url):
 
 
 def test_a_langchain_agent_that_asks_again_under_a_new_id_is_denied_and_queues_nothing(refund, reviewer, paid):
-    class Scripted(GenericFakeChatModel):
-        def bind_tools(self, tools, **kwargs):
-            return self
-
     tries = [AIMessage("", tool_calls=[{"name": "refund", "args": order("A"), "id": name}]) for name in "xy"]
-    agent = create_agent(Scripted(messages=iter([*tries, AIMessage("Sorry.")])), [refund], checkpointer=InMemorySaver())
+    agent = create_agent(
+        ScriptedChatModel(messages=iter([*tries, AIMessage("Sorry.")])), [refund], checkpointer=InMemorySaver()
+    )
     agent.invoke({"messages": [("user", "Refund A.")]}, CONFIG)
     reviewer.reject("Not without a receipt.")
     assert ["Not without a receipt." in reply for reply in told(agent.invoke(None, CONFIG))] == [True, True]

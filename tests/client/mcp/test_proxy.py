@@ -32,15 +32,15 @@ def through(gov, paid):
 
     def through(action, gov=gov, mode="auto", **options):
         async def connected():
-            async with Client(shop) as upstream:
-                try:
-                    async with Client(await build_proxy(gov, upstream, **options), mode=mode) as host:
-                        return await action(host)
-                except* (ConfigurationError, MCPError) as errors:
-                    error = errors.exceptions[0]
-            raise error
+            async with Client(shop) as upstream, Client(await build_proxy(gov, upstream, **options), mode=mode) as host:
+                return await action(host)
 
-        return asyncio.run(connected())
+        try:
+            return asyncio.run(connected())
+        except ExceptionGroup as error:
+            while isinstance(error, ExceptionGroup):
+                error = error.exceptions[0]
+            raise error from None
 
     return through
 

@@ -29,7 +29,7 @@ def main() -> None:
     except Exception as error:
         while isinstance(error, ExceptionGroup):  # The SDK's task groups wrap whatever is raised inside them.
             error = error.exceptions[0]
-        sys.exit(f"memory-gov-mcp: {error or type(error).__name__}")
+        sys.exit(f"memory-gov-mcp: {str(error) or type(error).__name__}")
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -61,7 +61,9 @@ def build_server(gov: AsyncClient, *, wait: float = 0) -> MCPServer:
 
     @server.tool()
     @_explained
-    async def request_approval(tool: str, args: dict[str, Any], reason: str, revises: str | None = None) -> dict[str, Any]:
+    async def request_approval(
+        tool: str, args: dict[str, Any], reason: str, revises: str | None = None
+    ) -> dict[str, Any]:
         """Ask whether you may run `tool` with `args`.
 
         On `allow`, run it once with the `args` in the answer, which a reviewer may have corrected, then call

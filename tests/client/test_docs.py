@@ -1,0 +1,107 @@
+"""Runs every code block of the client's pages against a real server, with a reviewer who approves everything."""
+
+import asyncio
+import json
+import re
+import sys
+import threading
+import tomllib
+
+import pytest
+from agents.testing import ScriptedModel, assistant_message, function_call
+from langchain_core.messages import AIMessage
+from mcp import Client, StdioServerParameters
+from pydantic_ai.models.test import TestModel as CallsEveryTool
+
+from tests.client.langgraph.scripted import ScriptedChatModel
+from tests.client.support import ROOT, in_background
+
+ORDER = {"order_id": "A-1001", "amount": 80}
+MODELS = {
+    "LangGraph": lambda: ScriptedChatModel(
+        messages=iter([AIMessage("", tool_calls=[{"name": "refund", "args": ORDER, "id": "1"}]), AIMessage("Done.")])
+    ),
+    "OpenAI Agents SDK": lambda: ScriptedModel(
+        [[function_call("refund", ORDER, call_id="1")], [assistant_message("Done.")]]
+    ),
+    "Pydantic AI": CallsEveryTool,
+}
+SERVERS = {
+    "MCP server": ("request_approval", {"tool": "refund", "args": ORDER, "reason": "Broken."}),
+    "MCP proxy": ("refund", ORDER),
+}
+
+
+def blocks(text):
+    return re.findall(r"^```(\w*)\n(.*?)^```$", text, re.MULTILINE | re.DOTALL)
+
+
+def adapter_sections():
+    sections = re.split(r"^## ", (ROOT / "docs/adapters.md").read_text(), flags=re.MULTILINE)
+    return {section.partition("\n")[0]: blocks(section) for section in sections if blocks(section)}
+
+
+def run_python(found, **names):
+    for language, code in found:
+        assert language == "python"
+        exec(code, names)
+
+
+@pytest.fixture
+def approved(agent_env, shared_server, connect, monkeypatch):
+    """The proposals that the pages' cases made, each approved as it arrives."""
+    monkeypatch.delenv("MEMORY_GOV_CASE")
+    reviewer, done, seen = connect(key=shared_server.delegate_key, case=None), threading.Event(), []
+
+    def approve_all():
+        while not done.wait(0.1):
+            for proposal in reviewer.proposals(status="pending"):
+                if (proposal.case or "").startswith("ticket-"):
+                    seen.append(reviewer.vote(proposal.id, "approve", reason="Fine.").id)
+
+    approving = in_background(approve_all)
+
+    def finish():
+        done.set()
+        approving.result()
+        return [reviewer.proposal(each) for each in seen]
+
+    yield finish
+    finish()
+
+
+def test_the_client_page_prints_what_its_comments_say(approved, capsys):
+    found = blocks((ROOT / "docs/client.md").read_text())
+    run_python(found)
+    printed = capsys.readouterr().out
+    promised = re.findall(r"print\(.*\)  # (.*?)(?: …)?$", "".join(code for _, code in found), re.MULTILINE)
+    assert len(promised) == 3
+    assert [line for line in promised if line not in printed] == []
+
+
+def test_no_block_of_the_adapters_page_is_left_out():
+    assert adapter_sections().keys() == MODELS.keys() | SERVERS.keys()
+
+
+@pytest.mark.parametrize("section", MODELS)
+def test_a_frameworks_section_runs_its_tool_once_approved(approved, section):
+    run_python(adapter_sections()[section], model=MODELS[section]())
+    assert [(each.tool, each.execution) for each in approved()] == [("refund", "succeeded")]
+
+
+@pytest.mark.parametrize("section", SERVERS)
+def test_an_mcp_configuration_starts_a_server_that_asks(approved, agent_env, tmp_path, section):
+    [(_, text)] = adapter_sections()[section]
+    [config] = json.loads(text)["mcpServers"].values()
+    scripts = tomllib.loads((ROOT / "client/pyproject.toml").read_text())["project"]["scripts"]
+    launch = "from {} import {}; {}()".format(*(entry := scripts[config["command"]].split(":")), entry[1])
+    args = [sys.executable if word == "python" else word for word in config["args"]]
+    env = {name: agent_env[name] for name in [*config["env"], "PYTHONPATH"]}
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+
+    async def call():
+        async with Client(StdioServerParameters(command=sys.executable, args=["-c", launch, *args], env=env)) as host:
+            return await host.call_tool(*SERVERS[section])
+
+    assert not asyncio.run(call()).is_error
+    assert [each.args for each in approved()] == [ORDER]
