@@ -1,7 +1,7 @@
 """What the client costs, beside plain httpx in the same run.
 
-    python benchmarks/client/overhead.py                    # import time
-    python benchmarks/client/overhead.py --delegate-key KEY # and guarded calls, against MEMORY_GOV_URL and MEMORY_GOV_KEY
+    python benchmarks/client/overhead.py                    # imports
+    python benchmarks/client/overhead.py --delegate-key KEY # and calls, using MEMORY_GOV_URL and MEMORY_GOV_KEY
 
 The second form leaves its cases behind, so point it at a scratch server.
 """

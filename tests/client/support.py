@@ -29,7 +29,7 @@ class Reviewer:
         raise AssertionError("Nothing was proposed.")
 
     def approve(self, **args):
-        return self.client.vote(self.next(**args).id, "approve")
+        return self.client.vote(self.next(**args).id, "approve", reason="Looks right.")
 
     def correct(self, reason="Only the damaged part.", **changes):
         proposal = self.next()
