@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import mcp  # noqa: F401 (it keeps the `sys.stderr` it was imported under, which must outlive any one test)
 import pytest
 
 from tests.client.support import ROOT, in_background
