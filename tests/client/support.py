@@ -1,6 +1,7 @@
-"""A reviewer to rule with, and a stand-in server that misbehaves on cue."""
+"""A reviewer to rule with, a stand-in server that misbehaves on cue, and a way to run a page's code."""
 
 import json
+import re
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -47,6 +48,21 @@ def in_background(function, *args, **kwargs):
     future = pool.submit(function, *args, **kwargs)
     pool.shutdown(wait=False)
     return future
+
+
+def code_blocks(text):
+    return re.findall(r"^```(\w*)\n(.*?)^```$", text, re.MULTILINE | re.DOTALL)
+
+
+def run_python(blocks, **names):
+    for language, code in blocks:
+        assert language == "python"
+        exec(code, names)
+
+
+def promised_output(blocks):
+    """What the comments after `print` calls say is printed."""
+    return re.findall(r"print\(.*\)  # (.*?)(?: …)?$", "".join(code for _, code in blocks), re.MULTILINE)
 
 
 class StandIn(ThreadingHTTPServer):

@@ -14,7 +14,7 @@ from mcp import Client, StdioServerParameters
 from pydantic_ai.models.test import TestModel as CallsEveryTool
 
 from tests.client.langgraph.scripted import ScriptedChatModel
-from tests.client.support import ROOT, in_background
+from tests.client.support import ROOT, code_blocks, in_background, promised_output, run_python
 
 ORDER = {"order_id": "A-1001", "amount": 80}
 MODELS = {
@@ -32,19 +32,9 @@ SERVERS = {
 }
 
 
-def blocks(text):
-    return re.findall(r"^```(\w*)\n(.*?)^```$", text, re.MULTILINE | re.DOTALL)
-
-
 def adapter_sections():
     sections = re.split(r"^## ", (ROOT / "docs/adapters.md").read_text(), flags=re.MULTILINE)
-    return {section.partition("\n")[0]: blocks(section) for section in sections if blocks(section)}
-
-
-def run_python(found, **names):
-    for language, code in found:
-        assert language == "python"
-        exec(code, names)
+    return {section.partition("\n")[0]: code_blocks(section) for section in sections if code_blocks(section)}
 
 
 @pytest.fixture
@@ -71,10 +61,10 @@ def approved(agent_env, shared_server, connect, monkeypatch):
 
 
 def test_the_client_page_prints_what_its_comments_say(approved, capsys):
-    found = blocks((ROOT / "docs/client.md").read_text())
+    found = code_blocks((ROOT / "docs/client.md").read_text())
     run_python(found)
     printed = capsys.readouterr().out
-    promised = re.findall(r"print\(.*\)  # (.*?)(?: …)?$", "".join(code for _, code in found), re.MULTILINE)
+    promised = promised_output(found)
     assert len(promised) == 3
     assert [line for line in promised if line not in printed] == []
 
