@@ -112,7 +112,7 @@ def test_a_corrected_call_says_what_was_paid_under_the_same_id_and_waits_under_a
     assert "amount from 80 to 50" in told
     assert "Only the damaged part." in told
     assert refund("A-1", 80) == told
-    ask(refund_on(gov, call_id=lambda _: "refund:1"), "A-1", 80)
+    ask(refund_on(gov, call_id="refund:1"), "A-1", 80)
     assert paid == [50]
 
 

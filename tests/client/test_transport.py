@@ -1,4 +1,5 @@
 import asyncio
+import math
 import subprocess
 import sys
 import time
@@ -115,3 +116,14 @@ def test_importing_the_client_loads_no_framework():
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT / "client/src", text=True).split()
     assert {name.partition(".")[0] for name in loaded} - sys.stdlib_module_names == {"memory_gov_client"}
     assert "asyncio" not in loaded
+
+
+def test_a_waiting_call_outlasts_a_restart_of_the_server(stand_in):
+    replies = iter([(200, {"verdict": "wait", "message": "Waiting."}), None, (200, ALLOW)])
+    gov = Client(stand_in(lambda _: next(replies)).url, "key", case="c", retries=0)
+    assert gov.gate("refund", {}, wait=60).verdict == "allow"
+
+
+def test_a_blocking_call_does_not_wait_for_a_server_that_was_never_there(dead_url):
+    with pytest.raises(Unavailable):
+        Client(dead_url, "key", case="c", retries=0).gate("refund", {}, wait=math.inf)

@@ -6,7 +6,7 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack, overload
 
 from . import routes
 from .call import Options
-from .guard import guarded
+from .guard import CallId, guarded
 from .session import Session
 from .steps import Steps, arun, run
 
@@ -45,7 +45,7 @@ class _Guarding(Session):
         name: str | None = None,
         wait: float = 0,
         strict: bool = False,
-        call_id: Callable[[dict[str, Any]], str | None] | None = None,
+        call_id: CallId = None,
         **options: Unpack[Options],
     ) -> Callable[[F], F]: ...
 
@@ -57,7 +57,7 @@ class _Guarding(Session):
         name: str | None = None,
         wait: float = 0,
         strict: bool = False,
-        call_id: Callable[[dict[str, Any]], str | None] | None = None,
+        call_id: CallId = None,
         **options: Unpack[Options],
     ) -> Any:
         """Let a function, plain or async, run only once a reviewer has approved the call.

@@ -12,6 +12,8 @@ from .session import Session
 from .signatures import Parameters
 from .steps import Steps, arun, run
 
+CallId = str | Callable[[dict[str, Any]], str | None] | None
+
 
 class NotRun(str):
     """Returned in place of a result: the ruling in plain words, with the gate's `decision` attached."""
@@ -27,7 +29,7 @@ def guarded(
     name: str | None,
     wait: float,
     strict: bool,
-    call_id: Callable[[dict[str, Any]], str | None] | None,
+    call_id: CallId,
 ) -> Callable[..., Any]:
     tool = name or getattr(function, "__name__", None)
     if not tool:
@@ -39,7 +41,7 @@ def guarded(
 
     def steps(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Steps[Any]:
         values = parameters.values(args, kwargs)
-        attempt = call_id(values) if call_id else None
+        attempt = call_id(values) if callable(call_id) else call_id
         call = Call(
             gov, tool, values, options, call_id=attempt, schema=parameters.schema(values), hints=parameters.hints
         )

@@ -1,5 +1,6 @@
 """The server's routes, one function each. `Client` and `AsyncClient` offer them as methods."""
 
+import logging
 import time
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
@@ -7,6 +8,7 @@ from typing import Any, Literal, TypeVar
 from urllib.parse import quote
 
 from .arguments import Codec
+from .errors import Unavailable
 from .replies import Brief, Constraint, Decision, Memory, Page, Proposal, Ruling, SearchResults
 from .session import Session
 from .steps import Steps, sleep
@@ -15,7 +17,10 @@ T = TypeVar("T")
 Risk = Literal["low", "medium", "high"]
 Scope = Literal["case", "user", "project"]
 
+logger = logging.getLogger("memory_gov_client")
+
 LONGEST_HOLD = 55
+_HELD_AFTER = 2
 
 
 def gate(
@@ -265,11 +270,21 @@ def _hold(
 ) -> Steps[T]:
     """Chain long polls until the answer is settled or `wait` seconds have passed."""
     deadline = time.monotonic() + wait
+    reached = False
     while True:
         asked = time.monotonic()
         hold = round(min(max(deadline - asked, 0), LONGEST_HOLD), 2)
-        reply = yield from gov._transport.request(method, path, {**fields, "wait": hold or None}, parse)
-        now = time.monotonic()
+        try:
+            reply = yield from gov._transport.request(method, path, {**fields, "wait": hold or None}, parse)
+        except Unavailable as error:
+            # A wait of hours must outlast a restart, but a server that was never there is an error at once.
+            reached = reached or time.monotonic() - asked > _HELD_AFTER
+            if not reached or time.monotonic() + 1 >= deadline:
+                raise
+            logger.warning("Still waiting for a ruling. %s", error)
+            yield sleep(1)
+            continue
+        reached, now = True, time.monotonic()
         if settled(reply) or now >= deadline - 0.05:
             return reply
         if now - asked < 1:  # A server that is shutting down or full answers at once.

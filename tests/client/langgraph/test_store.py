@@ -66,11 +66,12 @@ def test_memory_that_came_another_way_is_keyed_by_its_id(store, gov, reviewer, c
     assert store.get(("case", case), memory_id).value == {"content": "Ships to Oslo."}
 
 
-def test_a_users_memory_is_not_found_under_a_similar_name(gov, reviewer, case):
+def test_a_users_memory_is_not_found_under_a_similar_name(gov, connect, shared_server, case):
+    desk = connect(key=shared_server.delegate_key, case=None)
     store = GovernedStore(gov, locate=lambda namespace: ("user", namespace[1]))
     store.put(("memories", f"{case}-a"), "k", {"content": f"Crew {case} starts at six."})
-    [proposal] = [p for p in reviewer.client.proposals(status="pending", case="") if case in (p.content or "")]
-    reviewer.client.vote(proposal.id, "approve")
+    [proposal] = [p for p in desk.proposals(status="pending") if case in (p.content or "")]
+    desk.vote(proposal.id, "approve")
     assert [len(store.search(("memories", name))) for name in (f"{case}-a", f"{case}_a", case, "%")] == [1, 0, 0, 0]
 
 

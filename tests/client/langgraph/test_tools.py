@@ -177,3 +177,15 @@ def test_a_langchain_agent_that_asks_again_under_a_new_id_is_denied_and_queues_n
     reviewer.reject("Not without a receipt.")
     assert ["Not without a receipt." in reply for reply in told(agent.invoke(None, CONFIG))] == [True, True]
     assert (paid, reviewer.pending()) == ([], [])
+
+
+def test_a_tool_that_returns_a_command_still_tells_the_model_of_a_correction(gov, reviewer):
+    @guard(gov)
+    def refund(amount: int, runtime: ToolRuntime) -> Command:
+        """Refund an order."""
+        return Command(update={"messages": [ToolMessage("Done.", tool_call_id=runtime.tool_call_id)]})
+
+    graph = graph_of(ToolNode([refund]))
+    graph.invoke(calls({"amount": 80}), CONFIG)
+    reviewer.correct(amount=50)
+    assert "amount from 80 to 50" in told(graph.invoke(None, CONFIG))[0]

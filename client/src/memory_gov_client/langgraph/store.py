@@ -1,6 +1,7 @@
 """A `BaseStore` that reads reviewed memory, and whose writes are proposals."""
 
 import json
+import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -16,6 +17,7 @@ Namespace = tuple[str, ...]
 
 _KEY_PREFIX = "key:"
 _MOST_HITS = 100
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _REVIEWED_KINDS = ["fact", "preference", "lesson", "invariant"]
 
 
@@ -52,7 +54,8 @@ class GovernedStore(BaseStore):
             raise NotImplementedError("Filters compare for equality only.")
         if op.offset + op.limit > _MOST_HITS:
             raise ValueError(f"`offset` plus `limit` may be at most {_MOST_HITS}. Narrow the search with a query.")
-        hits = yield from self._hits(op.namespace_prefix, query=op.query or "")
+        limit = _MOST_HITS if wanted else max(op.offset + op.limit, 1)
+        hits = yield from self._hits(op.namespace_prefix, query=op.query or "", limit=limit)
         items = [self._item(op.namespace_prefix, hit) for hit in hits]
         matching = [item for item in items if all(item.value.get(name) == value for name, value in wanted.items())]
         return matching[op.offset : op.offset + op.limit]
@@ -78,15 +81,24 @@ class GovernedStore(BaseStore):
     def _find(self, namespace: Namespace, key: str) -> Steps[Memory | None]:
         group = self._place(namespace)[2]
         hits = yield from self._hits(namespace, query="", topics=[_KEY_PREFIX + key])
-        if not hits and _looks_like_an_id(key):
-            hits = [hit for hit in (yield from self._hits(namespace, query="")) if hit.id == key]
+        if not hits and _UUID.fullmatch(key):
+            hits = yield from self._by_id(namespace, key)
         return next((hit for hit in hits if (hit.group or None) == group), None)
+
+    def _by_id(self, namespace: Namespace, memory_id: str) -> Steps[list[Memory]]:
+        scope, owner, _ = self._place(namespace)
+        try:
+            memory = yield from self._gov._transport.request("GET", f"/memories/{memory_id}", owner, Memory.parse)
+        except APIError as error:
+            if error.status != 404:
+                raise
+            return []
+        return [memory] if memory.scope == scope and memory.trust != "unreviewed" else []
 
     def _hits(self, namespace: Namespace, **fields: Any) -> Steps[list[Memory]]:
         scope, owner, group = self._place(namespace)
-        body = {**owner, **fields, "scopes": [scope], "kinds": _REVIEWED_KINDS, "group": group, "limit": _MOST_HITS}
-        hits = yield from self._gov._transport.request("POST", "/search", body, routes.parse_hits, once=False)
-        return [hit for hit in hits if hit.trust != "unreviewed"]
+        body = {**owner, "scopes": [scope], "kinds": _REVIEWED_KINDS, "group": group, "limit": _MOST_HITS, **fields}
+        return (yield from self._gov._transport.request("POST", "/search", body, routes.parse_hits, once=False)).items
 
     def _place(self, namespace: Namespace) -> tuple[str, dict[str, str], str | None]:
         match tuple(self._locate(namespace)):
@@ -104,12 +116,8 @@ class GovernedStore(BaseStore):
             namespace = (*namespace, memory.group)
         topic = memory.topic or ""
         key = topic.removeprefix(_KEY_PREFIX) if topic.startswith(_KEY_PREFIX) else memory.id
-        times = memory.raw["created_at"], memory.raw["updated_at"]
+        times = [memory.raw.get(name) or memory.provenance["at"] for name in ("created_at", "updated_at")]
         return SearchItem(namespace, key, _value(memory.content), *times, score=memory.score)
-
-
-def _looks_like_an_id(key: str) -> bool:
-    return len(key) == 36 and key.count("-") == 4
 
 
 def _text(value: dict[str, Any]) -> str:

@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from typing import Any, NoReturn, Unpack
 
 from langchain_core.callbacks import BaseCallbackManager
-from langchain_core.messages.tool import ToolOutputMixin
+from langchain_core.messages.tool import ToolMessage, ToolOutputMixin
 from langchain_core.runnables import RunnableConfig, ensure_config
 from langchain_core.tools import BaseTool, StructuredTool
 from langchain_core.tools import tool as as_tool
@@ -152,7 +152,14 @@ def _reply(tool: BaseTool, outcome: Outcome) -> Any:
     if _has_artifact(tool):
         content, artifact = (outcome.value, None) if not isinstance(outcome.value, list | tuple) else outcome.value
         return Outcome(content, outcome.note).for_model(), artifact
-    return outcome.value if isinstance(outcome.value, ToolOutputMixin) else outcome.for_model()
+    if not isinstance(outcome.value, ToolOutputMixin):
+        return outcome.for_model()
+    update = getattr(outcome.value, "update", None)
+    for message in update.get("messages", ()) if isinstance(update, dict) else [outcome.value]:
+        if outcome.note and isinstance(message, ToolMessage):
+            is_text = isinstance(message.content, str)
+            message.content = f"{message.content}\n\n{outcome.note}" if is_text else [*message.content, outcome.note]
+    return outcome.value
 
 
 def _has_artifact(tool: BaseTool) -> bool:
