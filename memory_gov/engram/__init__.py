@@ -1,0 +1,1 @@
+"""The protocol of Weaviate's Engram service, under /v1, as the `weaviate-engram` package speaks it."""

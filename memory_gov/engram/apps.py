@@ -1,0 +1,6 @@
+from django.apps import AppConfig
+
+
+class EngramConfig(AppConfig):
+    name = "memory_gov.engram"
+    verbose_name = "Engram protocol"
