@@ -84,7 +84,7 @@ class AddIn(Body):
 
 class RetrievalIn(Body):
     retrieval_type: Annotated[Literal["hybrid", "vector", "bm25", "fetch"], AnyCase] = "hybrid"
-    limit: int = Field(10, ge=1, le=limits.PAGE_ITEMS)
+    limit: int = Field(default=10, ge=1, le=limits.PAGE_ITEMS)
 
 
 class TopicIn(Body):

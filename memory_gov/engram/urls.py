@@ -11,6 +11,6 @@ api = NinjaAPI(
 )
 api.add_router("", router)
 for kind in (Refusal, ValidationError, AuthenticationError, HttpError):
-    api.add_exception_handler(kind, main_api.on_exception)  # type: ignore[arg-type]
+    api.add_exception_handler(kind, main_api.on_exception)
 
 urlpatterns = [path("v1/", api.urls)]

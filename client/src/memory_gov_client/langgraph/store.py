@@ -116,8 +116,8 @@ class GovernedStore(BaseStore):
             namespace = (*namespace, memory.group)
         topic = memory.topic or ""
         key = topic.removeprefix(_KEY_PREFIX) if topic.startswith(_KEY_PREFIX) else memory.id
-        times = [memory.raw.get(name) or memory.provenance["at"] for name in ("created_at", "updated_at")]
-        return SearchItem(namespace, key, _value(memory.content), *times, score=memory.score)
+        created, updated = (memory.raw.get(name) or memory.provenance["at"] for name in ("created_at", "updated_at"))
+        return SearchItem(namespace, key, _value(memory.content), created, updated, score=memory.score)
 
 
 def _text(value: dict[str, Any]) -> str:
