@@ -46,6 +46,7 @@ class Command(ProductCommand):
             log_config=None,
             access_log=False,
             server_header=False,
+            forwarded_allow_ips=settings.TRUSTED_PROXIES,
             timeout_keep_alive=75,
             timeout_graceful_shutdown=20,
         )
