@@ -1,0 +1,1 @@
+"""What reviewers need around a ruling: assignment, comments, bulk rulings and a form for corrections."""
