@@ -1,0 +1,1 @@
+"""E-mail and webhooks, following the audit chain."""
