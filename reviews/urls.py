@@ -1,6 +1,7 @@
 from django.urls import path
 
 from reviews.views import cases, constraints, follow_ups, lineage, queue
+from reviews.views.policy import rules, standing, stops
 
 urlpatterns = [
     path("queue/", queue.queue, name="queue"),
@@ -17,4 +18,16 @@ urlpatterns = [
     path("constraints/", constraints.constraint_list, name="constraints"),
     path("constraints/<uuid:constraint_id>/", constraints.constraint_detail, name="constraint"),
     path("memories/<uuid:memory_id>/lineage/", lineage.lineage, name="lineage"),
+    path("policy/", rules.overview, name="policy"),
+    path("policy/rules/new/", rules.edit_rule, name="policy_rule"),
+    path("policy/history/", rules.history, name="policy_history"),
+    path("policy/<int:version>/restore/", rules.restore, name="policy_restore"),
+    path("policy/<int:version>/rules/<int:place>/", rules.edit_rule, name="policy_rule"),
+    path("policy/<int:version>/rules/<int:place>/remove/", rules.remove_rule, name="policy_rule_remove"),
+    path("policy/stops/", stops.switches, name="stops"),
+    path("policy/stops/project/", stops.switch, name="stop"),
+    path("policy/stops/<int:agent_id>/", stops.switch, name="stop"),
+    path("policy/standing/", standing.standing_list, name="standing"),
+    path("policy/standing/new/", standing.propose, name="standing_new"),
+    path("policy/standing/<int:standing_id>/end/", standing.end, name="standing_end"),
 ]

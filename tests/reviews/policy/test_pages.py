@@ -1,0 +1,118 @@
+from datetime import timedelta
+
+import pytest
+import time_machine
+from django.utils import timezone
+
+from reviews.policy.current import policy_of
+from reviews.services.ending import escalate_neglected, expire_overdue
+
+BIG = {"order_id": "A1", "amount": 900}
+RULE = {"based_on": 0, "tool": "refund", "argument0": "amount", "operator0": ">", "value0": "500", "risk": "high"}
+
+
+@pytest.fixture
+def admin(world):
+    return world.browser(world.admin)
+
+
+def test_a_new_rule_raises_what_is_already_waiting(world, admin):
+    small, big = world.agent.ask(), world.agent.ask(args=BIG)
+    page = admin.post(world.url("policy/rules/new/"), RULE, follow=True)
+    assert "Calls of refund where amount is more than 500" in page.text
+    assert (world.proposal(small).risk, world.proposal(big).risk) == ("medium", "high")
+    assert "policy.changed" in world.verbs()
+
+
+def test_removing_a_rule_lowers_nothing_that_is_waiting(world, admin):
+    admin.post(world.url("policy/rules/new/"), RULE)
+    big = world.agent.ask(args=BIG)
+    admin.post(world.url("policy/1/rules/0/remove/"))
+    assert not policy_of(world.project).rules
+    assert world.proposal(big).risk == "high"
+    assert world.proposal(world.agent.ask(args=BIG, case="another")).risk == "medium"
+
+
+def test_a_rule_for_memory_names_a_topic_and_a_role(world, admin):
+    admin.post(world.url("policy/rules/new/?about=memory"), {"based_on": 0, "topic": "legal", "role": "ratifier"})
+    proposal = world.proposal(world.agent.propose(scope="case", case="c", topic="legal"))
+    assert proposal.roles_needed == ["ratifier"]
+
+
+@pytest.mark.parametrize(
+    ("change", "complaint"),
+    [
+        ({"value0": "1,000"}, "not a plain number"),
+        ({"value0": ""}, "Fill this in"),
+        ({"risk": ""}, "sets a risk, a role or both"),
+        ({"role": "wizard"}, "valid choice"),
+        ({"gate": "easy", "risk": "low"}, "only ask for more review"),
+    ],
+)
+def test_a_bad_rule_is_explained_and_keeps_what_was_typed(world, admin, change, complaint):
+    page = admin.post(world.url("policy/rules/new/"), RULE | change)
+    assert page.status_code == 422
+    assert complaint in page.text
+    assert 'value="refund"' in page.text
+    assert not world.project.policy_versions.exists()
+
+
+def test_an_edit_that_crosses_another_is_held_once_and_loses_neither(world, admin):
+    world.policy({"tool": "cancel", "risk": "high"}, {"tool": "refund", "risk": "low"})
+    world.policy({"tool": "refund", "risk": "low"}, {"tool": "delete", "risk": "high"})
+    url = world.url("policy/1/rules/1/")
+    page = admin.post(url, RULE | {"based_on": 1})
+    assert page.status_code == 409
+    admin.post(url, page.context["form"].data)
+    assert [(rule.tool, rule.risk) for rule in policy_of(world.project).rules] == [
+        ("refund", "high"),
+        ("delete", "high"),
+    ]
+
+
+def test_history_shows_each_change_and_going_back_adds_a_version(world, admin):
+    world.policy({"tool": "refund", "risk": "high"})
+    world.policy(council_size=3)
+    page = admin.post(world.url("policy/1/restore/"), follow=True)
+    assert "<del>Calls of refund: high risk.</del>" in page.text
+    assert "<ins>A council has 3 members.</ins>" in page.text
+    assert world.project.policy_versions.count() == 3
+    assert policy_of(world.project).council_size == 2
+
+
+def test_a_waiting_call_is_escalated_once_and_then_expires(world, admin):
+    admin.post(
+        world.url("policy/"), {"based_on": 0, "council_size": 2, "escalate_after_hours": 1, "expire_after_hours": 3}
+    )
+    world.agent.ask()
+    for hours, escalations, verdict in [(0.9, 0, "wait"), (1.1, 1, "wait"), (2, 1, "wait"), (3.1, 1, "deny")]:
+        with time_machine.travel(timezone.now() + timedelta(hours=hours)):
+            escalate_neglected()
+            expire_overdue()
+            assert world.verbs().count("proposal.escalated") == escalations
+            assert world.agent.ask()["verdict"] == verdict
+
+
+def test_only_an_admin_changes_the_policy(world):
+    ratifier = world.browser(world.ratifier)
+    assert ratifier.post(world.url("policy/"), {"based_on": 0, "council_size": 5}).status_code == 403
+    assert ratifier.post(world.url("policy/rules/new/"), RULE).status_code == 403
+    assert not world.project.policy_versions.exists()
+
+
+def test_a_reviewer_stops_one_agent_and_only_an_admin_releases_it(world, admin):
+    world.rule(world.agent.ask())
+    url, reviewer = world.url(f"policy/stops/{world.agent.key.agent_id}/"), world.browser(world.reviewer)
+    reviewer.post(url)
+    assert world.agent.ask()["cause"] == "stopped"
+    assert world.agent_key("other").ask()["verdict"] == "wait"
+    assert reviewer.post(url, {"release": ""}).status_code == 403
+    admin.post(url, {"release": ""})
+    assert world.agent.ask()["verdict"] == "allow"
+
+
+def test_stopping_the_project_stops_only_its_agents(world, other_world, admin):
+    assert "Release every agent" in admin.post(world.url("policy/stops/project/"), follow=True).text
+    assert world.agent.ask()["cause"] == "stopped"
+    assert other_world.agent.ask()["verdict"] == "wait"
+    assert admin.post(world.url(f"policy/stops/{other_world.agent.key.agent_id}/")).status_code == 404
