@@ -145,9 +145,10 @@ def _conclude(chain: Recorder, episode: Episode, model_draft: str = "", *, by: A
             episode.project,
             Change(Op.ADD, model_draft or composed, scope, episode.group),
             Grounds(reason, evidence),
-            case=episode.case.key if episode.case and not episode.case.closed_at else None,
+            case=episode.case.key if episode.case else None,
             user_id=episode.user.key if episode.user else None,
             origin="an episode (model draft)" if model_draft else "an episode (composed draft)",
+            in_hindsight=True,
             by=by,
         ).proposal
     except AlreadyRejected as refusal:

@@ -114,9 +114,10 @@ def accept_draft(
             project,
             Change(Op.ADD, draft.content if content is None else content, scope),
             Grounds(f"Suggested by {work.author} in its output, and accepted by {member}.", evidence, work.context),
-            case=work.case.key if work.case and not work.case.closed_at else None,
+            case=work.case.key if work.case else None,
             user_id=work.user.key if work.user else None,
             origin="a suggestion in an agent's output",
+            in_hindsight=True,
             by=by,
         )
         draft.state, draft.decided_by, draft.proposal = Draft.State.ACCEPTED, member, proposed.proposal

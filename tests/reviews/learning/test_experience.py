@@ -40,11 +40,14 @@ def test_any_part_may_name_the_case_and_the_group(world):
     assert proposal.evidence["feedback from"] == "an automated judge"
 
 
-def test_feedback_may_come_after_the_case_has_closed(world):
+@pytest.mark.parametrize("bound", [False, True])
+def test_feedback_may_come_after_the_case_has_closed(world, bound):
+    key = world.agent_key("deal-agent", case="deal-1") if bound else world.agent
     for part in ("task_goal", "actions_taken"):
-        ok(send(world.agent, part, case="deal-1"))
-    ok(world.agent.post("/cases/close", case="deal-1"))
-    assert world.proposal(ok(send(world.agent, "feedback", case="deal-1"))).is_pending
+        ok(send(key, part, case="deal-1"))
+    ok(key.post("/cases/close", case="deal-1"))
+    proposal = world.proposal(ok(send(key, "feedback", case="deal-1")))
+    assert (proposal.status, proposal.case.key) == ("pending", "deal-1")
 
 
 def test_one_name_in_two_scopes_is_two_episodes(world, other_world):

@@ -77,6 +77,15 @@ def test_a_draft_can_be_reworded_and_kept_to_its_user(world):
     assert (proposal.case.key, proposal.evidence["suggestion"], proposal.context) == ("oak", "Wants calls.", {"run": 7})
 
 
+def test_a_draft_outlives_its_case_and_still_names_it(world):
+    suggest(world.agent, "Ask first.", case="oak")
+    ok(world.agent.post("/cases/close", case="oak"))
+    with pytest.raises(Conflict, match="closed"):
+        accept_draft(Draft.objects.get(), scope="case", by=world.reviewer)
+    proposal = accept_draft(Draft.objects.get(), by=world.reviewer).proposal
+    assert (proposal.status, proposal.case.key) == ("pending", "oak")
+
+
 def test_the_slower_of_two_reviewers_keeps_what_they_typed(world):
     suggest(world.agent, "Ask first.")
     draft = Draft.objects.get()
