@@ -26,6 +26,7 @@ ILLUSTRATION = re.compile(
     r"|more information|see also)[*_]{0,2}:|\[[^\]\n]{1,200}\]: ",
     re.IGNORECASE,
 )
+EXAMPLE = re.compile(r"[*_]{0,2}(?:(?:for )?examples?|e\.g\.)[*_]{0,2}:", re.IGNORECASE)
 CONTINUATION = re.compile(r"(?:This|That|These|Those|It|They|Otherwise|Unless|Except|But|However|Instead|Then|So)\b")
 PROCEDURE = re.compile(r"\b(?:process|procedure|steps)\W*$", re.IGNORECASE)
 MAX_LINE_LENGTH = 20_000
@@ -168,7 +169,11 @@ class _Splitter:
         prefix = ""
         if self.lead_in and items:
             prefix, self.lead_in = f"{self.lead_in.content} ", None
-        self.rules += [self._rule(prefix + text, line) for text, line in items]
+        for place, (text, line) in enumerate(items):
+            if place and EXAMPLE.match(text) and not EXAMPLE.match(items[0][0]):
+                self._extend(text)
+            else:
+                self.rules.append(self._rule(prefix + text, line))
 
     def _add(self, text: str, line: int) -> None:
         if self.lead_in:

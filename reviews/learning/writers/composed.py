@@ -52,6 +52,7 @@ PLAN = re.compile(
     r"(?:My|(?:A|The) (?:new|better))\b.{0,60}?\bplan\b.{0,60}? (?:would be|should have been|is) to (?P<rest>.+)"
 )
 MISSED = re.compile(rf"(?:{AGENT} )?(?:missed|overlooked) (?P<that>(?:the fact )?that )?(?P<rest>.+)", re.IGNORECASE)
+ABSENCE = re.compile(r"^there (?:was|is|(?P<plural>were|are)) no (?!longer\b)")
 FORGOT = re.compile(rf"(?:{AGENT} )?(?:forgot|neglected) to (?P<rest>.+)", re.IGNORECASE)
 IMPERATIVE = re.compile(
     r"(?:next time,? |in (?:the )?future,? |(?=(?:always|never|do not|don['’]t) ))(?P<rest>.+)", re.I
@@ -82,7 +83,8 @@ def _instruction(sentence: str) -> tuple[str, str]:
         start = (match["instead"] or "") + ("do not " if match["negated"] else "") + (match["adverb"] or "")
         return start + verb + _in_present(match["rest"]), match["fault"] or ""
     if match := MISSED.match(sentence):
-        return f"check {'whether' if match['that'] else 'for'} {match['rest']}", ""
+        rest = ABSENCE.sub(lambda found: f"there {'are' if found['plural'] else 'is'} any ", match["rest"])
+        return f"check {'whether' if match['that'] else 'for'} {rest}", ""
     if match := PLAN.match(sentence) or FORGOT.match(sentence) or IMPERATIVE.match(sentence):
         return match["rest"], ""
     return "", sentence

@@ -9,7 +9,7 @@ PARTS = {
 }
 COMPOSED = (
     "When working on a task like “Review a vendor services agreement for risk”, "
-    "check whether there was no limitation of liability."
+    "check whether there is any limitation of liability."
 )
 
 

@@ -65,6 +65,7 @@ def test_another_code_page_is_asked_for_rather_than_garbled(text, encoding):
     [
         ("- Run tests\n\n```sh\n# all\n- x\n```\n", ["Run tests\n\n```sh\n# all\n- x\n```"]),
         ("1. Run tests\n   ```\n   make\n   ```\n2. Push", ["Run tests\n```\nmake\n```", "Push"]),
+        ("- Tag releases\n- Example: v1.2\n- Push", ["Tag releases\n\nExample: v1.2", "Push"]),
         ("## Build\n```\nmake\n```", ["Build\n\n```\nmake\n```"]),
         ("Name things.\n\nBad:\n```\nx\n```", ["Name things.\n\nBad:\n\n```\nx\n```"]),
         ("| Tool | Use |\n|-|-|\n| uv | installs |\n| a \\| b | |", ["Tool: uv; Use: installs", "Tool: a | b"]),

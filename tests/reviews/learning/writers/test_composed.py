@@ -13,7 +13,7 @@ def draft(feedback, goal="Review a\ncontract."):
 @pytest.mark.parametrize(
     ("feedback", "advice"),
     [
-        ("It missed that there was no liability cap", "check whether there was no liability cap."),
+        ("It missed that there was no liability cap", "check whether there is any liability cap."),
         ("You overlooked the renewal date.", "check for the renewal date."),
         ("I should have read both and then compared them.", "read both and then compare them."),
         ("I should have checked if it was signed and sent.", "check if it was signed and sent."),
