@@ -15,6 +15,7 @@ parser = argparse.ArgumentParser(prog="python -m benchmarks.recall", description
 parser.add_argument("archive", type=Path, help="locomo10.zip")
 parser.add_argument("work", type=Path, help="keeps the peers and the loaded stores between runs (about 15 GB)")
 parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+parser.add_argument("--load", action="store_true", help="only load the stores, which needs no quiet machine")
 parser.add_argument("--queries", type=int, default=200)
 parser.add_argument("--tuning", action="store_true", help="score the conversations that the ranker was tuned on")
 parser.add_argument("--postgres", type=Path, help="the bin folder of a PostgreSQL with pgvector (default: on PATH)")
@@ -27,14 +28,17 @@ work = options.work.resolve()
 work.mkdir(parents=True, exist_ok=True)
 server = Postgres(options.postgres or Path(shutil.which("pg_ctl") or "").parent, work / "postgres", options.port)
 stores = Stores(options.archive.resolve(), work, server)
-if "quality" in options.only:
+if "quality" in options.only and not options.load:
     quality.report(stores, locomo.TUNING if options.tuning else locomo.TEST)
 if set(options.only) != {"quality"}:
     server.start()
     try:
         for size in (SIZES[name] for name in options.only if name in SIZES):
-            speed.report(stores, size, options.queries)
-        if "agreement" in options.only:
+            if options.load:
+                speed.load(stores, size)
+            else:
+                speed.report(stores, size, options.queries)
+        if "agreement" in options.only and not options.load:
             speed.report_agreement(stores, SIZES["1m"], options.queries)
     finally:
         server.stop()

@@ -10,7 +10,6 @@ import sys
 import tempfile
 import uuid
 from datetime import UTC, datetime
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -78,7 +77,9 @@ class Mem0:
         from mem0.utils.lemmatization import lemmatize_for_bm25
 
         corpus, size, now = Corpus(Path(work)), SIZES[size_name], datetime.now(UTC).isoformat()
-        lemmas = cache(lambda sentence: lemmatize_for_bm25(corpus.sentences[sentence]))
+        if not (kept := Path(work) / "lemmas.json").exists():
+            kept.write_text(json.dumps([lemmatize_for_bm25(sentence) for sentence in corpus.sentences]))
+        lemmas = json.loads(kept.read_text())
         self.open(url)
         self.memory.vector_store.create_col()
         with BulkLoad(url, "mem0") as cursor, cursor.copy("COPY mem0 FROM STDIN (FORMAT BINARY)") as copy:
@@ -88,7 +89,7 @@ class Mem0:
                 payload = {
                     "data": text,
                     "hash": hashlib.md5(text.encode()).hexdigest(),
-                    "text_lemmatized": " ".join(map(lemmas, pair)),
+                    "text_lemmatized": " ".join(lemmas[sentence] for sentence in pair),
                     **{"user_id": f"u{size.user(i)}", "role": "user", "created_at": now, "updated_at": now},
                 }
                 copy.write_row((uuid.uuid4(), corpus.vector(pair), payload))

@@ -13,7 +13,7 @@ from lessons.recall.embedders.local import LocalEmbedder
 
 
 def embed_sentences(archive: Path, work: Path) -> None:
-    turns = [turn for number in locomo.TUNING + locomo.TEST for turn in locomo.read(archive, number).turns]
+    turns = [turn for number in locomo.TEST for turn in locomo.read(archive, number).turns]
     sentences = sorted({part for turn in turns for part in re.split(r"(?<=[.!?])\s+", turn) if len(part) > 30})
     embedder = LocalEmbedder(*download())
     vectors, words = [], []

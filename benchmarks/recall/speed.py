@@ -21,6 +21,11 @@ def contestants(size: Size) -> tuple[str, ...]:
     return ("pgvector",) if size.name == "1m" else ("sqlite", "postgres", *PEERS)
 
 
+def load(stores: Stores, size: Size) -> None:
+    for name in contestants(size):
+        stores.prepare(name, size)
+
+
 def report(stores: Stores, size: Size, count: int) -> None:
     questions = [question for number in locomo.TEST for question, _ in locomo.read(stores.archive, number).questions]
     chance = random.Random(0)

@@ -31,8 +31,8 @@ class Stores:
         env = {f"MEMORY_GOV_{name}": value for name, value in settings.items()}
         return Worker(sys.executable, "product", env=env | {"DATABASE_URL": url})
 
-    def opened(self, name: str, size: Size, *, backend: str | None = None) -> Worker:
-        """A contestant with its store loaded: a peer, or the product on `sqlite`, `postgres` or `pgvector`."""
+    def prepare(self, name: str, size: Size) -> str:
+        """Load the store of a peer, or of the product on `sqlite`, `postgres` or `pgvector`. Returns its name."""
         store = f"{name}_{size.name}"
         self._once("sentences", lambda: embed_sentences(self.archive, self.work))
         if name == "pgvector":
@@ -41,6 +41,10 @@ class Stores:
                 f"{store}_index", lambda: vector_rows.load(self.postgres.create(store), Corpus(self.work), size, model)
             )
         self._once(store, lambda: self._load(name, store, size))
+        return store
+
+    def opened(self, name: str, size: Size, *, backend: str | None = None) -> Worker:
+        store = self.prepare(name, size)
         worker = self._worker(name, store, backend)
         worker.call("open", *([self.postgres.url(store)] if name in PEERS else []))
         return worker

@@ -1,6 +1,7 @@
 """Loads the pgvector back end's tables in bulk, building the indexes last."""
 
 from collections.abc import Iterator
+from functools import cache
 from itertools import islice
 
 import numpy as np
@@ -18,14 +19,15 @@ PROJECT_ID = 1
 def batches(corpus: Corpus, size: Size, model: str) -> Iterator[list[tuple[str, Row]]]:
     """Each memory's text and index row. Ids count from 1."""
     labels = [label("kind", "preference"), label("group", ""), label("topic", "")]
+    terms_of = cache(lambda sentence: text_terms(corpus.sentences[sentence]))
     pairs = enumerate(corpus.pairs(size), 1)
     while chosen := list(islice(pairs, 10_000)):
         batch = []
-        for id_, pair in chosen:
-            text, vector = corpus.text(pair), corpus.vector(pair)
-            packed = Packed(len(vector), quantize(vector).tobytes(), corpus.words[pair[0]] + corpus.words[pair[1]])
-            terms = np.array(with_labels(text_terms(text), labels), "<i8").tobytes()
-            batch.append((text, Row(id_, terms, packed, model=model)))
+        vectors = quantize(corpus.vectors[np.array([pair for _, pair in chosen])].sum(axis=1))
+        for (id_, (first, second)), vector in zip(chosen, vectors, strict=True):
+            packed = Packed(len(vector), vector.tobytes(), corpus.words[first] + corpus.words[second])
+            terms = np.array(with_labels([*dict.fromkeys(terms_of(first) + terms_of(second))], labels), "<i8")
+            batch.append((corpus.text((first, second)), Row(id_, terms.tobytes(), packed, model=model)))
         yield batch
 
 
