@@ -107,6 +107,9 @@ def _item(place: str, record: Any) -> Item:
 
 
 def _from_mem0(fields: dict[str, Any]) -> dict[str, Any]:
+    if not fields.keys() & {"user_id", "agent_id", "run_id", "session_id", "app_id"}:
+        # mem0 stores nothing without an owner. To guess would make one person's memory a lesson for everyone.
+        raise Invalid("has mem0's `memory`, but no user_id, agent_id or run_id. For a lesson, name it `content`.")
     categories = fields.get("categories")
     own = {
         "content": fields["memory"],

@@ -19,10 +19,11 @@ LINES = (
 
 @pytest.fixture
 def run(world, tmp_path):
-    def import_memories(text, member="ratifier"):
+    def import_memories(text, member="ratifier", **options):
         (path := tmp_path / "memories.jsonl").write_text(text, encoding="utf-8")
         out = io.StringIO()
-        call_command("import_memories", path, "--as", member, "--project", "acme", stdout=out, stderr=io.StringIO())
+        options |= {"project": "acme", "stdout": out, "stderr": io.StringIO()}
+        call_command("import_memories", path, "--as", member, **options)
         return out.getvalue()
 
     return import_memories
@@ -38,6 +39,12 @@ def test_imported_memories_are_trusted_scoped_audited_and_found(world, run):
         assert (version.trust, version.role) == ("ratified" if memory.scope == "project" else "reviewed", "ratifier")
         assert world.project.chain.events.get(seq=version.seq).details["seal"] == version.seal()
     call_command("verify_audit", stdout=io.StringIO())
+
+
+def test_a_dry_run_counts_and_keeps_nothing(world, run):
+    before = world.verbs()
+    assert "Would import 3: 1 for the whole project" in run(LINES, dry_run=True)
+    assert (world.verbs(), found(world, "oak"), Memory.objects.count()) == (before, [], 0)
 
 
 def test_importing_again_adds_nothing(run):
@@ -77,13 +84,14 @@ def test_a_line_that_is_refused_late_leaves_nothing_loaded(world, run):
         (b'{"content": "x", "content": "y"}', "has the duplicate key"),
         (b'{"content": " "}', "content: must not be blank"),
         (b'{"content": 5}', "content: must be a string"),
+        (b'{"memory": "x", "owner": "lee"}', "has mem0's `memory`, but no user_id"),
         (b'{"topic": "x"}', "content: is missing"),
         (b'{"content": "a\\u0000"}', "content: holds a NUL"),
         (b'{"content": "caf\xe9"}', "is not valid UTF-8"),
         (b'"text"', "must be an object"),
         (b"[" * 100_000, "is nested too deeply"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_a_bad_line_is_named(line, cause):
     with pytest.raises(Invalid, match=f"^line 5: {cause}"):

@@ -1,5 +1,10 @@
-import pytest
+from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+from django.db import connection
+
+from reviews.services.lifecycle import Grounds
+from reviews.services.proposing import Change, propose_memory
 from tests.support.recall import found, note
 from tests.support.server import Server, environment_for_test_database
 from tests.support.world import ok
@@ -73,6 +78,33 @@ def test_modifying_only_the_content_keeps_a_memory_in_its_topic_and_group(world)
     change = {"op": "modify", "memory_id": str(lesson.pk), "content": "Oaks need two braces.", "reason": "Storms."}
     world.rule(ok(world.agent.post("/proposals", change), 201))
     assert found(world, "oak", topics=["trees"], group="permits") == ["Oaks need two braces."]
+
+
+def test_a_contradiction_changes_nothing_until_it_is_ruled(world, model):
+    home = {"scope": "user", "user_id": "lee"}
+    wish = world.remember("Wants phone calls", **home)
+    world.agent.propose("Never wants phone calls", **home)
+    change = {"op": "modify", "memory_id": str(wish.pk), "content": "Never wants phone calls", "reason": "Said so."}
+    pending = ok(world.agent.post("/proposals", change, user_id="lee"), 201)
+    assert found(world, "Never wants phone calls", user_id="lee") == ["Wants phone calls"]
+    assert "Never" not in world.agent.brief(user_id="lee")["text"]
+    world.rule(pending)
+    assert found(world, "Wants phone calls", user_id="lee") == ["Never wants phone calls"]
+
+
+def test_ten_threads_proposing_a_lesson_in_force_leave_it_untouched_and_queue_nothing(transactional_db, world):
+    lesson, before = world.remember("Once."), world.verbs()
+
+    def propose(_):
+        try:
+            change = Change("add", "ONCE.", "project")
+            return propose_memory(world.project, change, Grounds("Why."), by=world.agent.actor).in_force
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(10) as pool:
+        assert set(pool.map(propose, range(10))) == {lesson}
+    assert (world.verbs(), found(world, "once")) == (before, ["Once."])
 
 
 @pytest.mark.server

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandError
+from django.db import transaction
 from tqdm import tqdm
 
 from lessons.recall import upkeep
@@ -14,6 +15,7 @@ from memory_gov.access.actors import Actor
 from memory_gov.access.services.members import member_named
 from memory_gov.access.services.projects import DEFAULT_SLUG, project_for_command
 from memory_gov.core.commands import ProductCommand
+from memory_gov.core.transactions import writing
 
 
 class Command(ProductCommand):
@@ -25,21 +27,25 @@ class Command(ProductCommand):
         )
         parser.add_argument("--as", dest="member", metavar="MEMBER", required=True, help="the ratifier who vouches")
         parser.add_argument("--project", metavar="SLUG", default=DEFAULT_SLUG)
+        parser.add_argument("--dry-run", action="store_true", help="check the file and count, but keep nothing")
 
-    def handle(self, *, file: str, member: str, project: str, **_: Any) -> None:
+    def handle(self, *, file: str, member: str, project: str, dry_run: bool, **_: Any) -> None:
         try:
             items = read_memories(sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes())
         except OSError as error:
             raise CommandError(f"Cannot read {file}: {error.strerror}.") from error
-        into = project_for_command(project)
-        ratifier = member_named(into, member)
-        with tqdm(total=len(items), desc="Importing", unit=" memories", delay=1) as bar:
-            outcome = import_memories(into, items, by=Actor(member=ratifier), done=bar.update)
+        with writing(), tqdm(total=len(items), desc="Importing", unit=" memories", delay=1) as bar:
+            into = project_for_command(project)
+            outcome = import_memories(into, items, by=Actor(member=member_named(into, member)), done=bar.update)
+            transaction.set_rollback(dry_run)
         added = outcome.added
         self.stdout.write(
-            f"Imported {added.total():,}: {added['project']:,} for the whole project, {added['user']:,} for users and "
-            f"{added['case']:,} for cases. Skipped {outcome.known:,} already in force and {outcome.expired:,} expired."
+            f"{'Would import' if dry_run else 'Imported'} {added.total():,}: {added['project']:,} for the whole "
+            f"project, {added['user']:,} for users and {added['case']:,} for cases. "
+            f"Skipped {outcome.known:,} already in force and {outcome.expired:,} expired."
         )
+        if dry_run:
+            return
         try:
             upkeep.catch_up_with_progress(into.pk, into.slug)
         except EmbedderUnavailable as error:
