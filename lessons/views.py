@@ -1,17 +1,46 @@
-from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, render
+from uuid import UUID
 
-from lessons.models import MemoryScope
-from memory_gov.access.pages import PageRequest, project_page
+from django.contrib import messages
+from django.db.models import Count, Q
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+
+from lessons import history, services
+from lessons.forms import AsOfForm, ReviewDateForm
+from lessons.models import Memory, MemoryScope
+from lessons.recall.models import Served
+from memory_gov.access import permissions
+from memory_gov.access.actors import role_of
+from memory_gov.access.pages import PageRequest, project_page, refusals_as_messages, refusals_on, status_of
+from memory_gov.core.errors import Conflict
 from memory_gov.core.paging import paginate
+
+VERSIONS_ON_A_PAGE = 20
 
 
 @project_page()
 def lesson_list(request: PageRequest) -> HttpResponse:
-    lessons = request.project.memories.filter(scope=MemoryScope.PROJECT).select_related("current__member")
-    removed = request.GET.get("show") == "removed"
-    lessons = lessons.filter(removed_at__isnull=not removed).order_by("kind", "-created_at")
-    return render(request, "lessons/lessons.html", {"page": paginate(request, lessons), "removed": removed})
+    form, show, today = AsOfForm(request.GET), request.GET.get("show"), timezone.localdate()
+    if not form.is_valid():
+        return render(request, "lessons/lessons.html", {"form": form}, status=status_of(form))
+    as_of = form.cleaned_data["as_of"]
+    if show != "removed" and (show != "due" or as_of):  # Review dates have no versions.
+        show = ""
+    versions = history.lessons_at(request.project, as_of).filter(removed=show == "removed")
+    versions = versions.select_related("memory", "member").order_by("memory__kind", "-memory__created_at")
+    if show == "due":
+        versions = versions.filter(memory__review_by__lte=today).order_by("memory__review_by", "pk")
+    context = {
+        "form": AsOfForm(initial={"as_of": as_of}),
+        "as_of": as_of,
+        "show": show,
+        "today": today,
+        "due": request.project.memories.in_force().filter(scope=MemoryScope.PROJECT, review_by__lte=today).count(),
+        "page": paginate(request, versions),
+    }
+    return render(request, "lessons/lessons.html", context)
 
 
 @project_page()
@@ -24,10 +53,70 @@ def memory_list(request: PageRequest) -> HttpResponse:
 
 
 @project_page()
-def memory_detail(request: PageRequest, memory_id: str) -> HttpResponse:
-    memory = get_object_or_404(
-        request.project.memories.select_related("current", "case", "end_user", "member"), pk=memory_id
-    )
-    versions = list(memory.versions.select_related("member", "agent").order_by("-number"))
-    context = {"memory": memory, "history": list(zip(versions, [*versions[1:], None], strict=True))}
-    return render(request, "lessons/memory.html", context)
+def memory_detail(request: PageRequest, memory_id: UUID) -> HttpResponse:
+    """Its versions, and the form that sets a lesson's review date."""
+    memory = _find(request, memory_id)
+    form = ReviewDateForm(request.POST if request.method == "POST" else None, initial={"review_by": memory.review_by})
+    if form.is_valid():
+        with refusals_on(form):
+            if memory.scope != MemoryScope.PROJECT or memory.removed_at:
+                raise Conflict("Only a lesson in force has a review date.")
+            services.set_review_date(memory, day := form.cleaned_data["review_by"], by=request.actor)
+            messages.success(request, f"To be reviewed by {day:%d %b %Y}." if day else "It has no review date.")
+            return redirect(memory)
+    versions = memory.versions.select_related("member", "agent").order_by("-number")
+    counted = versions.annotate(cases=Count("served__case", distinct=True))
+    page = paginate(request, counted, VERSIONS_ON_A_PAGE)
+    earlier = {each.number: each for each in versions.filter(number__in=[each.number - 1 for each in page.rows])}
+    context = {
+        **_heading(request, memory),
+        "form": form,
+        "page": page,
+        "history": [(version, earlier.get(version.number - 1)) for version in page.rows],
+    }
+    return render(request, "lessons/memory.html", context, status=status_of(form))
+
+
+@project_page()
+def served_cases(request: PageRequest, memory_id: UUID) -> HttpResponse:
+    memory = _find(request, memory_id)
+    numbers = [str(number) for number in range(memory.current.number, 0, -1)]
+    chosen = request.GET["version"] if request.GET.get("version") in numbers else ""
+    versions = memory.versions.filter(Q(number=chosen) if chosen else Q())
+    cases, only_open = history.cases_served(memory, versions), bool(request.GET.get("open"))
+    context = {
+        **_heading(request, memory),
+        "numbers": numbers,
+        "chosen": chosen,
+        "only_open": only_open,
+        "page": paginate(request, cases.filter(closed_at=None) if only_open else cases),
+        "served_without_a_case": Served.objects.filter(version__in=versions, case=None).exists(),
+    }
+    return render(request, "lessons/served.html", context)
+
+
+@require_POST
+@project_page(permissions.RULE)
+def drop_preference(request: PageRequest, memory_id: UUID) -> HttpResponse:
+    """A member's own preference takes no proposal to make, and none to remove."""
+    memory = get_object_or_404(request.project.memories, pk=memory_id, scope=MemoryScope.MEMBER)
+    with refusals_as_messages(request):
+        warrant = services.Warrant(role_of(request.user, request.project.pk, permissions.RULE))
+        services.forget(memory, warrant=warrant, by=request.actor)
+        messages.success(request, "Removed. Briefs no longer hold it.")
+    return redirect(memory)
+
+
+def _find(request: PageRequest, memory_id: UUID) -> Memory:
+    memories = request.project.memories.select_related("current", "case", "end_user", "member")
+    return get_object_or_404(memories, pk=memory_id)
+
+
+def _heading(request: PageRequest, memory: Memory) -> dict[str, object]:
+    expired = memory.expires_at and memory.expires_at <= timezone.now()
+    changeable = memory.scope != MemoryScope.MEMBER and not memory.current.erased_at and not expired
+    return {
+        "memory": memory,
+        "is_due": memory.review_by and not memory.removed_at and memory.review_by <= timezone.localdate(),
+        "may_change": changeable and services.permission_for(memory.scope) in request.held,
+    }

@@ -15,7 +15,7 @@ def lineage(request: PageRequest, memory_id: UUID) -> HttpResponse:
     proposals = request.project.proposals.in_full().select_related("derived_from__case", "derived_from__ruling__member")
     context = {
         "memory": memory,
-        "sources": proposals.filter(pk__in=made_by).order_by("-seq"),
+        "sources": proposals.filter(pk__in=made_by).order_by("-settled_seq"),
         "other_changes": proposals.filter(target=memory).exclude(pk__in=made_by).order_by("-seq")[:20],
     }
     return render(request, "reviews/lineage.html#lineage" if request.htmx else "reviews/lineage.html", context)

@@ -1,0 +1,76 @@
+"""How the proposals of a period ended: by day, by agent and by tool."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import CharField, Count, F, QuerySet
+from django.db.models.expressions import Combinable
+from django.db.models.functions import Cast, Left
+
+from reviews.insights import charts
+from reviews.insights.period import Period
+from reviews.models import Op, Proposal, Status
+
+SERIES = ("approved", "by standing approval", "corrected", "sent back", "rejected", "lapsed")
+MOST_LISTED = 10
+_SERIES_OF: dict[str, str] = {
+    Status.APPROVED: "approved",
+    Status.CORRECTED: "corrected",
+    Status.NEEDS_REWORK: "sent back",
+    Status.REJECTED: "rejected",
+    Status.REVOKED: "rejected",
+    Status.EXPIRED: "lapsed",
+    Status.WITHDRAWN: "lapsed",
+}
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    totals: Counter[str]
+    by_day: charts.Columns
+    by_agent: list[charts.Bar]
+    by_tool: list[charts.Bar]
+
+    @property
+    def ruled(self) -> int:
+        """By people."""
+        return self.totals["approved"] + self.intervened
+
+    @property
+    def intervened(self) -> int:
+        return self.totals["corrected"] + self.totals["sent back"] + self.totals["rejected"]
+
+    @property
+    def legend(self) -> list[tuple[str, int]]:
+        return list(_in_order(self.totals).items())
+
+
+def outcomes_of(period: Period) -> Outcomes:
+    # Both databases spell a time in UTC with its date first. TruncDate would call Python for each row on SQLite.
+    days = _tallied(period.settled, Left(Cast("settled_at", CharField()), 10))
+    return Outcomes(
+        totals=sum(days.values(), Counter()),
+        by_day=charts.columns([(day, _in_order(days[day.isoformat()])) for day in period.days]),
+        by_agent=_busiest(_tallied(period.settled.filter(agent__isnull=False), F("agent__name"))),
+        by_tool=_busiest(_tallied(period.settled.filter(op=Op.ACTION), F("tool"))),
+    )
+
+
+def _tallied(proposals: QuerySet[Proposal], by: Combinable) -> defaultdict[Any, Counter[str]]:
+    tallies: defaultdict[Any, Counter[str]] = defaultdict(Counter)
+    for row in proposals.values("status", key=by).annotate(count=Count("status"), unasked=Count("standing")):
+        unasked = row["unasked"] if row["status"] == Status.APPROVED else 0
+        tallies[row["key"]].update({_SERIES_OF[row["status"]]: row["count"] - unasked, "by standing approval": unasked})
+    return tallies
+
+
+def _busiest(tallies: dict[str, Counter[str]]) -> list[charts.Bar]:
+    ranked = sorted(tallies.items(), key=lambda item: (-item[1].total(), item[0]))
+    if len(rest := ranked[MOST_LISTED:]) > 1:
+        ranked[MOST_LISTED:] = [(f"{len(rest):,} others", sum((counts for _, counts in rest), Counter()))]
+    return charts.shares([(name, _in_order(counts)) for name, counts in ranked])
+
+
+def _in_order(counts: Counter[str]) -> dict[str, int]:
+    return {series: counts[series] for series in SERIES}
