@@ -9,6 +9,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from memory_gov.access import permissions
+from memory_gov.access.models import Project
 from memory_gov.access.pages import PageRequest, project_page, refusals_as_messages, refusals_on, status_of
 from memory_gov.core.errors import Invalid
 from memory_gov.core.paging import paginate
@@ -16,6 +17,7 @@ from memory_gov.notify import services
 from memory_gov.notify.forms import MailboxForm, NewWebhookForm, WebhookForm
 from memory_gov.notify.models import Channel, Delivery
 from memory_gov.notify.notices import notices_of
+from reviews.policy.current import policy_of
 
 
 @never_cache
@@ -37,6 +39,7 @@ def channel_list(request: PageRequest) -> HttpResponse:
     context = {
         "channels": channels,
         "has_mailbox": any(channel.member_id for channel in channels),
+        "escalations_go_unheard": _escalations_go_unheard(request.project),
         "mail_is_set_up": settings.MAIL_IS_SET_UP,
         "has_public_url": bool(settings.PUBLIC_URL),
         "mailbox_form": mailbox_form,
@@ -101,6 +104,11 @@ def _kept_by_member(request: PageRequest) -> QuerySet[Channel]:
     return request.project.channels.kept().filter(
         theirs | Q(member=None) if permissions.MANAGE in request.held else theirs
     )
+
+
+def _escalations_go_unheard(project: Project) -> bool:
+    heard = project.channels.active().values_list("topics", flat=True)
+    return bool(policy_of(project).escalate_after_hours) and not any("escalated" in topics for topics in heard)
 
 
 def _show_secret(request: PageRequest, channel: Channel) -> HttpResponse:

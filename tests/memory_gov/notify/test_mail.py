@@ -15,6 +15,8 @@ from memory_gov.access.services.members import set_roles
 from memory_gov.notify import services
 from memory_gov.notify.models import Attempt, Delivery
 from memory_gov.settings import mail
+from reviews.desk.services.assigning import assign_proposal
+from reviews.services.ending import escalate_neglected
 
 
 class Inbox(list):
@@ -149,3 +151,19 @@ def test_a_bad_setting_is_named_and_its_password_is_not_shown(monkeypatch, name,
     with pytest.raises(ImproperlyConfigured, match=named) as refusal:
         runpy.run_path(mail.__file__)
     assert "hun" not in str(refusal.value)
+
+
+def test_an_assignment_is_told_to_its_assignee_and_an_escalation_to_all_who_asked(world, inbox, deliver):
+    world.policy(escalate_after_hours=1)
+    for actor in (world.reviewer, world.admin):
+        subscribe(world, actor, "assigned", "escalated")
+    assign_proposal(world.proposal(world.agent.ask()), to=world.reviewer.member, by=world.ratifier)
+    deliver()
+    with time_machine.travel(timezone.now() + timedelta(hours=2)):
+        escalate_neglected()
+        deliver()
+    assert sorted((each["to"], each["subject"].partition(":")[0]) for each in inbox) == [
+        ("admin@example.com", "[Acme] Waiting too long"),
+        ("reviewer@example.com", "[Acme] Assigned to reviewer"),
+        ("reviewer@example.com", "[Acme] Waiting too long"),
+    ]

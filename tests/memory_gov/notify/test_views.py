@@ -79,3 +79,15 @@ def test_a_test_message_goes_to_its_own_channel_only(world, add_hook, receiver, 
     services.send_test(add_hook(), by=world.admin)
     deliver()
     assert len(receiver.got) == 1
+
+
+def test_the_page_warns_while_escalations_reach_nobody(world, add_hook):
+    def warns():
+        return "nobody gets a message" in world.browser(world.reviewer).get(world.url("notifications/")).text
+
+    assert not warns()
+    world.policy(escalate_after_hours=4)
+    add_hook("waiting")
+    assert warns()
+    add_hook("escalated")
+    assert not warns()
