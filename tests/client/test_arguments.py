@@ -99,8 +99,10 @@ def test_true_is_not_one(codec):
         ({1: "a"}, "'x' has the key 1"),
         ("\ud800", "'x' holds half"),
         (iter([1]), "'x' is a list_iterator"),
+        ("a\0b", "'x' holds a NUL"),
+        ([10**5000], r"'x\[0\]' has more than 100 digits"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_value_with_no_json_form_is_refused_by_name(codec, value, complaint):
     with pytest.raises(ArgumentError, match=complaint):

@@ -2,12 +2,13 @@ import asyncio
 import pickle
 import subprocess
 import sys
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from decimal import Decimal
 
 import pytest
-from memory_gov_client import APIError, ArgumentError, Denied, NotRun, Pending
+from memory_gov_client import APIError, ArgumentError, Client, ConfigurationError, Denied, NotRun, Pending
 
 from tests.client.support import in_background
 
@@ -221,6 +222,10 @@ def test_mistakes_in_the_decorator_are_refused_when_the_tool_is_defined(gov, ref
         refund_on(gov, secret=["tokn"])
     with pytest.raises(TypeError, match="'secrets'"):
         refund_on(gov, secrets=["amount"])
+    with pytest.raises(TypeError, match=r"math\.inf"):
+        refund_on(gov, wait=None)
+    with pytest.raises(TypeError, match="name="):
+        gov.guard("refund")
     with pytest.raises(TypeError, match="generator"):
         gov.guard(lambda: (yield))
 
@@ -274,3 +279,55 @@ def test_async_tools_wait_side_by_side_each_in_its_own_case(async_gov, case, con
     reviewer.approve(amount=1)
     first, second = calls.result(30)
     assert (first, second.decision.verdict) == (1, "deny")
+
+
+def test_a_date_that_cannot_be_read_is_refused_while_the_reviewer_can_still_retype_it(gov, reviewer):
+    @gov.guard(strict=True)
+    def ship(due: date, *weights: int):
+        return due, weights
+
+    ask(ship, date(2026, 3, 4), 1)
+    for mistake in ({"due": "tomorrow"}, {"weights": ["heavy"]}):
+        with pytest.raises(APIError, match=next(iter(mistake))):
+            reviewer.correct(**mistake)
+    reviewer.correct(due="2026-03-05", weights=[2, 3])
+    assert ship(date(2026, 3, 4), 1) == (date(2026, 3, 5), (2, 3))
+
+
+def test_primary_keys_can_name_the_case_the_user_and_the_attempt(connect, refund_on):
+    key = uuid.uuid4()
+    gov = connect(case=key, user_id=7)
+    first = ask(refund_on(gov, call_id=key), "A-1", 80).decision
+    assert gov.gate("refund", gov.proposal(first.proposal_id).args, case=str(key), user_id="7").url == first.url
+    assert first.url == gov.proposal(first.proposal_id).url
+    with pytest.raises(ConfigurationError, match="a string, an integer or a UUID"):
+        connect(case=object())
+
+
+def test_a_summary_that_quotes_a_long_argument_is_cut_and_the_argument_is_not(gov, reviewer):
+    ask(gov.guard(name="mail", summary=lambda args: args["body"])(lambda body: None), "x" * 5000)
+    assert reviewer.next().args == {"body": "x" * 5000}
+
+
+def test_the_guard_may_stand_above_staticmethod_and_classmethod(gov, reviewer):
+    class Shop:
+        @gov.guard
+        @staticmethod
+        def refund(amount): ...
+
+        @gov.guard
+        @classmethod
+        def charge(cls, amount): ...
+
+    ask(Shop().refund, 1)
+    ask(Shop.charge, 2)
+    assert [each.args for each in reviewer.pending()] == [{"amount": 1}, {"amount": 2}]
+
+
+def test_a_call_approved_by_one_waits_for_a_second_once_policy_asks_for_two(live_server, transactional_db, world):
+    with Client(live_server.url, world.agent.secret, case="order-1") as gov:
+        refund = gov.guard(name="refund")(lambda amount: "Refunded.")
+        world.rule(ask(refund, 80).decision.proposal_id, by=world.reviewer)
+        world.policy({"tool": "refund", "risk": "high"})
+        world.rule(ask(refund, 80).decision.proposal_id, by=world.ratifier)
+        assert refund(80) == "Refunded."

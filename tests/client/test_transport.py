@@ -107,6 +107,8 @@ def test_missing_settings_are_named(dead_url):
         Client(dead_url)
     with pytest.raises(ConfigurationError, match="http://"):
         Client(dead_url.removeprefix("http://"), "key")
+    with pytest.raises(ConfigurationError, match="timeout"):
+        Client(dead_url, "key", timeout=None)
     with pytest.raises(ConfigurationError, match="No case"):
         Client(dead_url, "key").gate("refund", {})
 
@@ -127,3 +129,15 @@ def test_a_waiting_call_outlasts_a_restart_of_the_server(stand_in):
 def test_a_blocking_call_does_not_wait_for_a_server_that_was_never_there(dead_url):
     with pytest.raises(Unavailable):
         Client(dead_url, "key", case="c", retries=0).gate("refund", {}, wait=math.inf)
+
+
+def test_a_waiting_call_outlasts_a_rate_limit(stand_in):
+    limited = (429, {"detail": "Slow down."}, {"Retry-After": "1"})
+    replies = iter([(200, {"verdict": "wait", "message": "Waiting."}), limited, (200, ALLOW)])
+    gov = Client(stand_in(lambda _: next(replies)).url, "key", case="c", retries=0)
+    assert gov.gate("refund", {}, wait=60).verdict == "allow"
+
+
+def test_the_address_of_a_page_is_not_taken_for_the_servers(connect, shared_server):
+    with pytest.raises(APIError, match="/p/default/api/v1/brief"):
+        connect(f"{shared_server.url}/p/default/").brief()

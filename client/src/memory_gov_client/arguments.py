@@ -20,6 +20,9 @@ from uuid import UUID
 from .errors import ArgumentError
 
 MAX_DEPTH = 30
+MAX_DIGITS = 100
+DECIMAL = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
+DURATION = r"(-?)PT([\d.]+)S"
 SECRET_PREFIX = "secret:hmac-sha256:"
 _WRITTEN_AS_TEXT = (Decimal, UUID, PurePath, IPv4Address, IPv6Address, IPv4Network, IPv6Network)
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -51,6 +54,10 @@ class Codec:
             raise ArgumentError(f"Argument {name!r} is {value}, which JSON cannot hold.")
         if isinstance(value, str) and _SURROGATE.search(value):
             raise ArgumentError(f"Argument {name!r} holds half of a surrogate pair, which is not text.")
+        if isinstance(value, str) and "\0" in value:
+            raise ArgumentError(f"Argument {name!r} holds a NUL character, which is not text. Pass it as bytes.")
+        if isinstance(value, int) and abs(value) >= 10**MAX_DIGITS:
+            raise ArgumentError(f"Argument {name!r} has more than {MAX_DIGITS} digits. Pass it as a string.")
         if value is None or isinstance(value, bool | int | float | str):
             return value
         if hasattr(value, "get_secret_value"):
@@ -62,9 +69,9 @@ class Codec:
             return f"{'-' * (value.days < 0)}PT{seconds:f}S"
         if isinstance(value, bytes | bytearray):
             return base64.b64encode(value).decode()
-        if _is_written_as_text(type(value)):
+        if is_written_as_text(type(value)):
             return str(value)
-        if _is_model(type(value)) and type(value).__pydantic_root_model__:
+        if is_model(type(value)) and type(value).__pydantic_root_model__:
             return self.encode(value.root, name, depth + 1)
         if (members := _members(value)) is not None:
             if strays := [key for key in members if not isinstance(key, str)]:
@@ -95,7 +102,7 @@ class Codec:
         try:
             plain = self.encode(value, "result", depth)
         except ArgumentError:
-            plain = repr(value).encode(errors="replace").decode()
+            plain = _described(value)
         if isinstance(plain, dict | list):
             return self.record(plain if depth < MAX_DEPTH // 2 else json.dumps(plain, ensure_ascii=False), depth)
         if isinstance(plain, str):
@@ -121,10 +128,10 @@ class Codec:
             return approved
         if parse := _scalar_parser(kind):
             return parse(approved)
-        if _is_model(kind) and kind.__pydantic_root_model__:  # type: ignore[attr-defined]
+        if is_model(kind) and kind.__pydantic_root_model__:  # type: ignore[attr-defined]
             return typing.cast(Any, kind)(self.restore(getattr(original, "root", None), approved, name))
         inner = [argument for argument in typing.get_args(hint) if argument is not Ellipsis]
-        if _is_model(kind) or dataclasses.is_dataclass(kind) or (issubclass(kind, Mapping) and type(approved) is dict):
+        if is_model(kind) or dataclasses.is_dataclass(kind) or (issubclass(kind, Mapping) and type(approved) is dict):
             before = _members(original) or {}
             hints = type_hints(kind) if dataclasses.is_dataclass(kind) else {}
             members = {
@@ -170,6 +177,13 @@ def type_hints(target: Any) -> dict[str, Any]:
         return {}
 
 
+def _described(value: Any) -> str:
+    try:
+        return repr(value).encode(errors="replace").decode()
+    except Exception:
+        return f"<{type(value).__name__}>"
+
+
 def _scalar_parser(kind: Any) -> Callable[[Any], Any] | None:
     if issubclass(kind, Enum):
         return kind
@@ -181,7 +195,7 @@ def _scalar_parser(kind: Any) -> Callable[[Any], Any] | None:
         return lambda text: kind(base64.b64decode(text, validate=True))
     if issubclass(kind, Decimal):
         return _decimal
-    if _is_written_as_text(kind):
+    if is_written_as_text(kind):
         return lambda text: kind(str(text))
     if kind is float:
         return lambda number: float(number) if type(number) is int else number
@@ -189,13 +203,13 @@ def _scalar_parser(kind: Any) -> Callable[[Any], Any] | None:
 
 
 def _duration(text: str) -> timedelta:
-    if not (match := re.fullmatch(r"(-?)PT([\d.]+)S", text)):
+    if not (match := re.fullmatch(DURATION, text)):
         raise ValueError("write a duration in seconds, as PT90S")
     return timedelta(seconds=float(match[1] + match[2]))
 
 
 def _decimal(text: Any) -> Decimal:
-    if not re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", str(text)):
+    if not re.fullmatch(DECIMAL, str(text)):
         raise ValueError(f"{text!r} is not a decimal number")
     return Decimal(str(text))
 
@@ -207,18 +221,18 @@ def _without_none(hint: Any) -> Any:
     return hint
 
 
-def _is_model(kind: type) -> bool:
+def is_model(kind: type) -> bool:
     return hasattr(kind, "__pydantic_root_model__")
 
 
-def _is_written_as_text(kind: type) -> bool:
+def is_written_as_text(kind: type) -> bool:
     return issubclass(kind, _WRITTEN_AS_TEXT) or kind.__module__ == "pydantic.networks"
 
 
 def _members(value: Any) -> Mapping[Any, Any] | None:
     if isinstance(value, Mapping):
         return value
-    if _is_model(type(value)):
+    if is_model(type(value)):
         # Not `model_dump`: it leaves out excluded fields and stars secrets, so two calls could look alike.
         declared = type(value).model_fields
         return {(key in declared and declared[key].alias) or key: member for key, member in value}

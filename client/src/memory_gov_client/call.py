@@ -11,12 +11,13 @@ from . import routes
 from .arguments import Codec, canonical
 from .errors import APIError, ArgumentError, Denied, MemoryGovError, Pending
 from .replies import Decision
-from .session import Session
+from .session import Name, Session, as_text
 from .steps import Steps, invoke
 
 logger = logging.getLogger("memory_gov_client")
 
 LONGEST_RESULT = 60_000
+LONGEST_SUMMARY = 1_000
 
 
 class Options(TypedDict, total=False):
@@ -71,9 +72,9 @@ class Call:
         values: Mapping[str, Any],
         options: Options,
         *,
-        call_id: str | None = None,
-        case: str | None = None,
-        schema: Mapping[str, Any] | None = None,
+        call_id: Name | None = None,
+        case: Name | None = None,
+        schema: Mapping[str, Any] | Callable[[dict[str, Any]], Mapping[str, Any]] | None = None,
         hints: Mapping[str, Any] | None = None,
     ) -> None:
         self._gov = gov
@@ -93,14 +94,16 @@ class Call:
             for name, value in options.items()
             if name in ("gate", "risk", "summary", "reason", "evidence", "context")
         }
+        if isinstance(summary := described.get("summary"), str) and len(summary) > LONGEST_SUMMARY:
+            described["summary"] = summary[: LONGEST_SUMMARY - 1] + "…"  # It quotes arguments of any length.
         # Plain JSON with no secret in it, so an adapter may store it and look again later.
         self.request: dict[str, Any] = {
             **gov._case_scope(case),
             **{name: self._codec.encode(value, name) for name, value in described.items()},
             "tool": tool,
             "args": self.args,
-            "call_id": call_id,
-            "schema": self._review_schema(schema),
+            "call_id": as_text(call_id),
+            "schema": self._review_schema(schema(self.args) if callable(schema) else schema),
         }
 
     def ask(self, *, wait: float = 0, claim: bool = True) -> Steps[Decision]:

@@ -8,11 +8,12 @@ from typing import Any
 from .call import Call, Options, check_options, names
 from .errors import Denied
 from .replies import Decision
-from .session import Session
+from .routes import check_wait
+from .session import Name, Session
 from .signatures import Parameters
 from .steps import Steps, arun, run
 
-CallId = str | Callable[[dict[str, Any]], str | None] | None
+CallId = Name | Callable[[dict[str, Any]], Name | None] | None
 
 
 class NotRun(str):
@@ -23,14 +24,20 @@ class NotRun(str):
 
 def guarded(
     gov: Session,
-    function: Callable[..., Any],
+    function: Any,
     options: Options,
     *,
     name: str | None,
     wait: float,
     strict: bool,
     call_id: CallId,
-) -> Callable[..., Any]:
+) -> Any:
+    if isinstance(function, staticmethod | classmethod):
+        inner = guarded(gov, function.__func__, options, name=name, wait=wait, strict=strict, call_id=call_id)
+        return type(function)(inner)
+    if not callable(function):
+        raise TypeError(f"Only a function can be guarded, not {function!r}. To name the tool, pass `name=`.")
+    check_wait(wait)
     tool = name or getattr(function, "__name__", None)
     if not tool:
         raise TypeError(f"{function!r} has no name of its own. Pass `name`.")
@@ -42,9 +49,8 @@ def guarded(
     def steps(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Steps[Any]:
         values = parameters.values(args, kwargs)
         attempt = call_id(values) if callable(call_id) else call_id
-        call = Call(
-            gov, tool, values, options, call_id=attempt, schema=parameters.schema(values), hints=parameters.hints
-        )
+        schema = functools.partial(parameters.schema, values)
+        call = Call(gov, tool, values, options, call_id=attempt, schema=schema, hints=parameters.hints)
         started = False
 
         def start(approved: dict[str, Any]) -> Any:

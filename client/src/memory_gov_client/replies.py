@@ -43,6 +43,7 @@ class Decision(_Reply):
     constraints: list[dict[str, Any]] = field(default_factory=list)
     execution: str | None = None
     result: Any = None
+    url: str | None = None  # Where a reviewer rules on it.
 
     def __post_init__(self) -> None:
         if self.verdict not in ("allow", "wait", "deny", "spent", "ready") or not isinstance(self.message, str):

@@ -1,6 +1,7 @@
 """The server's routes, one function each. `Client` and `AsyncClient` offer them as methods."""
 
 import logging
+import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
@@ -8,9 +9,9 @@ from typing import Any, Literal, TypeVar
 from urllib.parse import quote
 
 from .arguments import Codec
-from .errors import Unavailable
+from .errors import APIError, Unavailable
 from .replies import Brief, Constraint, Decision, Memory, Page, Proposal, Ruling, SearchResults
-from .session import Session
+from .session import Name, Session, as_text
 from .steps import Steps, sleep
 
 T = TypeVar("T")
@@ -28,9 +29,9 @@ def gate(
     tool: str,
     args: Mapping[str, Any],
     *,
-    case: str | None = None,
-    user_id: str | None = None,
-    call_id: str | None = None,
+    case: Name | None = None,
+    user_id: Name | None = None,
+    call_id: Name | None = None,
     gate: str | None = None,
     summary: str | None = None,
     reason: str | None = None,
@@ -49,7 +50,7 @@ def gate(
         **gov._case_scope(case, user_id),
         "tool": tool,
         "args": {name: gov._json(value, name) for name, value in args.items()},
-        "call_id": call_id,
+        "call_id": as_text(call_id),
         "gate": gate,
         "summary": summary,
         "reason": reason,
@@ -78,8 +79,8 @@ def propose(
     reason: str,
     op: Literal["add", "modify", "remove"] = "add",
     scope: Scope | None = None,
-    case: str | None = None,
-    user_id: str | None = None,
+    case: Name | None = None,
+    user_id: Name | None = None,
     group: str | None = None,
     topic: str | None = None,
     invariant: bool = False,
@@ -117,7 +118,7 @@ def proposal(gov: Session, proposal_id: str, *, wait: float = 0) -> Steps[Propos
 
 
 def proposals(
-    gov: Session, *, status: str | None = None, case: str | None = None, after: Any = None
+    gov: Session, *, status: str | None = None, case: Name | None = None, after: Any = None
 ) -> Steps[Page[Proposal]]:
     """List proposals, in the current case if there is one."""
     query = {"status": status, "case": gov._scope(case)["case"], "after": after}
@@ -162,7 +163,7 @@ def rulings(gov: Session, *, after: Any = None, wait: float = 0) -> Steps[Page[R
     return _hold(gov, "GET", "/rulings", {"after": after}, _page_of(parse), wait, bool)
 
 
-def constraints(gov: Session, *, case: str | None = None, after: Any = None) -> Steps[Page[Constraint]]:
+def constraints(gov: Session, *, case: Name | None = None, after: Any = None) -> Steps[Page[Constraint]]:
     """The constraints that bind the case."""
     query = {**gov._scope(case), "after": after}
     return gov._transport.request("GET", "/constraints", query, _page_of(Constraint.parse))
@@ -174,7 +175,7 @@ def file_evidence(gov: Session, constraint_id: str, content: str) -> Steps[Propo
     return gov._transport.request("POST", path, {"content": content, "case": gov._scope()["case"]}, Proposal.parse)
 
 
-def close_case(gov: Session, case: str | None = None) -> Steps[dict[str, Any]]:
+def close_case(gov: Session, case: Name | None = None) -> Steps[dict[str, Any]]:
     """Withdraw what is open in the case. Its constraints stay."""
     return gov._transport.request("POST", "/cases/close", {"case": gov._case_scope(case)["case"]}, dict)
 
@@ -183,14 +184,14 @@ def note(
     gov: Session,
     content: str,
     *,
-    case: str | None = None,
-    user_id: str | None = None,
+    case: Name | None = None,
+    user_id: Name | None = None,
     topic: str | None = None,
     group: str | None = None,
     source: str | None = None,
 ) -> Steps[Memory]:
     """Leave unreviewed text for a case, a user or both. Naming either here replaces the current scope."""
-    scope = gov._scope() if case is None and user_id is None else {"case": case, "user_id": user_id}
+    scope = gov._scope() if case is None and user_id is None else {"case": as_text(case), "user_id": as_text(user_id)}
     body = {**scope, "content": content, "topic": topic, "group": group, "source": source}
     return gov._transport.request("POST", "/notes", body, Memory.parse)
 
@@ -199,8 +200,8 @@ def search(
     gov: Session,
     query: str,
     *,
-    case: str | None = None,
-    user_id: str | None = None,
+    case: Name | None = None,
+    user_id: Name | None = None,
     group: str | None = None,
     topics: Sequence[str] | None = None,
     mode: Literal["hybrid", "keyword", "vector"] | None = None,
@@ -228,8 +229,8 @@ def brief(
     gov: Session,
     query: str | None = None,
     *,
-    case: str | None = None,
-    user_id: str | None = None,
+    case: Name | None = None,
+    user_id: Name | None = None,
     budget: int | None = None,
 ) -> Steps[Brief]:
     """What the agent should read at start or resume, in about `budget` characters."""
@@ -245,18 +246,23 @@ def experience(
     *,
     source: Literal["human", "self", "judge", "end_user"] | None = None,
     group: str | None = None,
-    case: str | None = None,
-    user_id: str | None = None,
+    case: Name | None = None,
+    user_id: Name | None = None,
 ) -> Steps[dict[str, Any]]:
     """Record one part of an episode. With all three parts, it becomes a lesson proposal."""
     body = {"episode": episode, "part": part, "content": content, "source": source, "group": group}
     return gov._transport.request("POST", "/experience", {**gov._scope(case, user_id), **body}, dict)
 
 
-def suggestions(gov: Session, text: str, *, case: str | None = None, context: Any = None) -> Steps[dict[str, Any]]:
+def suggestions(gov: Session, text: str, *, case: Name | None = None, context: Any = None) -> Steps[dict[str, Any]]:
     """Hand in an agent's output. Its `[MEMORY_SUGGESTION]` blocks become drafts for a member to look at."""
     body = {"text": text, "case": gov._scope(case)["case"], "context": gov._json(context, "context")}
     return gov._transport.request("POST", "/suggestions", body, dict)
+
+
+def check_wait(wait: float) -> None:
+    if not isinstance(wait, int | float) or isinstance(wait, bool) or math.isnan(wait):
+        raise TypeError(f"`wait` is a number of seconds, not {wait!r}. Pass math.inf to wait for as long as it takes.")
 
 
 def _hold(
@@ -269,6 +275,7 @@ def _hold(
     settled: Callable[[T], bool],
 ) -> Steps[T]:
     """Chain long polls until the answer is settled or `wait` seconds have passed."""
+    check_wait(wait)
     deadline = time.monotonic() + wait
     reached = False
     while True:
@@ -276,8 +283,10 @@ def _hold(
         hold = round(min(max(deadline - asked, 0), LONGEST_HOLD), 2)
         try:
             reply = yield from gov._transport.request(method, path, {**fields, "wait": hold or None}, parse)
-        except Unavailable as error:
-            # A wait of hours must outlast a restart, but a server that was never there is an error at once.
+        except (Unavailable, APIError) as error:
+            if isinstance(error, APIError) and error.status != 429:
+                raise
+            # A wait of hours must outlast a restart or a rate limit, but a server that was never there is an error.
             reached = reached or time.monotonic() - asked > _HELD_AFTER
             if not reached or time.monotonic() + 1 >= deadline:
                 raise

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, Self
+from uuid import UUID
 
 from .arguments import Codec
 from .attempts import Delivered, DeliveredInMemory
@@ -13,6 +14,15 @@ from .errors import ConfigurationError
 from .transport import Transport
 
 DEFAULT_URL = "http://127.0.0.1:8000"
+
+# Applications name cases and users by their own primary keys.
+Name = str | int | UUID
+
+
+def as_text(name: Name | None) -> str | None:
+    if isinstance(name, bool) or not isinstance(name, Name | None):
+        raise ConfigurationError(f"A case, user or call is named by a string, an integer or a UUID, not {name!r}.")
+    return name if name is None or isinstance(name, str) else str(name)
 
 
 def _setting(value: str | None, name: str) -> str | None:
@@ -25,8 +35,8 @@ class Session:
         url: str | None = None,
         key: str | None = None,
         *,
-        case: str | None = None,
-        user_id: str | None = None,
+        case: Name | None = None,
+        user_id: Name | None = None,
         timeout: float = 10.0,
         retries: int = 2,
         hash_key: str | None = None,
@@ -38,29 +48,30 @@ class Session:
         self._transport = Transport(
             (_setting(url, "URL") or DEFAULT_URL).strip(), key, timeout=timeout, retries=retries
         )
-        self._default_scope = (_setting(case, "CASE"), _setting(user_id, "USER_ID"))
+        self._default_scope = (_setting(as_text(case), "CASE"), _setting(as_text(user_id), "USER_ID"))
         self._current_scope: ContextVar[tuple[str | None, str | None]] = ContextVar("memory_gov_scope")
         # Derived, so that the hash of the key which the server stores is no help in guessing a secret.
         self._hash_key = hmac.digest((_setting(hash_key, "HASH_KEY") or key).encode(), b"secret arguments", "sha256")
         self._delivered: Delivered = DeliveredInMemory()
 
     @contextmanager
-    def case(self, key: str, *, user_id: str | None = None) -> Iterator[Self]:
+    def case(self, key: Name, *, user_id: Name | None = None) -> Iterator[Self]:
         """Name the case, and its user, for everything this thread or task does inside the block."""
-        token = self._current_scope.set((key, self._scope(key, user_id)["user_id"]))
+        token = self._current_scope.set((as_text(key), self._scope(key, user_id)["user_id"]))
         try:
             yield self
         finally:
             self._current_scope.reset(token)
 
-    def _scope(self, case: str | None = None, user_id: str | None = None) -> dict[str, Any]:
+    def _scope(self, case: Name | None = None, user_id: Name | None = None) -> dict[str, Any]:
+        case, user_id = as_text(case), as_text(user_id)
         current_case, current_user = self._current_scope.get(self._default_scope)
         # A case's user is fixed at first mention, so one case's user must not slip into another.
         if user_id is None and (case is None or current_case in (None, case)):
             user_id = current_user
         return {"case": current_case if case is None else case, "user_id": user_id}
 
-    def _case_scope(self, case: str | None = None, user_id: str | None = None) -> dict[str, Any]:
+    def _case_scope(self, case: Name | None = None, user_id: Name | None = None) -> dict[str, Any]:
         scope = self._scope(case, user_id)
         if not scope["case"]:
             raise ConfigurationError("No case: use `with gov.case(...)`, `Client(case=...)` or MEMORY_GOV_CASE.")

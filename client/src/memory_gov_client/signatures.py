@@ -2,13 +2,12 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from inspect import Parameter
+from types import GenericAlias
 from typing import Any
 
 from .arguments import type_hints
 from .errors import ArgumentError
-
-_JSON_TYPES: dict[Any, str] = {str: "string", bool: "boolean", int: "integer", float: "number"}
+from .schemas import rule_for
 
 
 class Parameters:
@@ -19,6 +18,9 @@ class Parameters:
         self._rest = next((p.name for p in self._signature.parameters.values() if p.kind is p.VAR_KEYWORD), None)
         self._declared = {name: p for name, p in self._signature.parameters.items() if name != self._rest}
         self.hints = type_hints(function)
+        for name, parameter in self._declared.items():
+            if parameter.kind is parameter.VAR_POSITIONAL:  # Its annotation is that of each item.
+                self.hints[name] = GenericAlias(tuple, (self.hints.get(name, Any), ...))
         self.first = next(iter(self._declared), None)
         # With **kwargs, any name may be an argument.
         self.names = None if self._rest else list(self._declared)
@@ -46,18 +48,11 @@ class Parameters:
             bound.arguments[self._rest] = rest
         return function(*bound.args, **bound.kwargs)
 
-    def schema(self, values: Mapping[str, Any]) -> dict[str, Any]:
+    def schema(self, values: Mapping[str, Any], sent: Mapping[str, Any]) -> dict[str, Any]:
         """Enough JSON Schema to refuse a correction that drops, invents or mistypes an argument."""
-        properties: dict[str, Any] = {name: {} for name in values}
-        for name, parameter in self._declared.items():
-            hint = self.hints.get(name)
-            if parameter.kind is Parameter.VAR_POSITIONAL:
-                properties[name] = {"type": "array"}
-            elif hint is type(values[name]) or (hint is float and type(values[name]) is int):
-                properties[name] = {"type": _JSON_TYPES[hint]} if hint in _JSON_TYPES else {}
         return {
             "type": "object",
-            "properties": properties,
+            "properties": {name: rule_for(self.hints.get(name), values[name], sent[name]) for name in sent},
             "required": list(self._declared),
             "additionalProperties": bool(self._rest),
         }

@@ -31,6 +31,8 @@ class Transport:
             raise ConfigurationError(f"The server's address must start with http:// or https://, but is {url!r}.")
         if not (key.isascii() and key.isprintable()) or " " in key:
             raise ConfigurationError("The key holds a space or a character that no key has. Copy it again.")
+        if not (isinstance(timeout, int | float) and 0 < timeout <= 86_400):
+            raise ConfigurationError(f"`timeout` must be above 0 and at most 86400 seconds, but is {timeout!r}.")
         self._base = url.rstrip("/").removesuffix("/api/v1") + "/api/v1"
         self._headers = {"Authorization": f"Bearer {key}", "Accept": "application/json"}
         self._timeout = timeout
@@ -124,7 +126,8 @@ def _read(response: httpx.Response, parse: Callable[[Any], T]) -> T:
     except (ValueError, RecursionError):
         body = None
     if 400 <= status < 500:
-        raise APIError(status, body if isinstance(body, dict) else {"detail": response.reason_phrase})
+        stranger = {"detail": f"{response.reason_phrase} at {response.url.path}. Is the address memory-gov's own?"}
+        raise APIError(status, body if isinstance(body, dict) else stranger)
     if not response.is_success:
         detail = body.get("detail") if isinstance(body, dict) else response.headers.get("Location")
         raise Unavailable(f"memory-gov answered HTTP {status}: {detail or response.reason_phrase}")

@@ -131,6 +131,7 @@ def _pause(call: Call, decision: Decision) -> NoReturn:
         "tool": call.request["tool"],
         "args": call.args,
         "message": decision.message,
+        "url": decision.url,
     }
     with _lock:  # Parallel calls share the task's list of resume values.
         while True:  # `interrupt` returns once for each earlier resume, and then raises.
