@@ -2,6 +2,7 @@ import asyncio
 from datetime import date
 
 import pytest
+from memory_gov_client import ConfigurationError
 from memory_gov_client.pydantic_ai import Guard, answer
 from pydantic import BaseModel
 from pydantic_ai import Agent, DeferredToolRequests, ModelResponse, TextPart, ToolCallPart, ToolReturnPart
@@ -29,7 +30,7 @@ def start(gov, paid):
     def move(address: Address) -> str:
         return address.city
 
-    def start(*arguments, name="refund", guarded=None):
+    def start(*arguments, name="refund", guarded=None, **options):
         def reply(messages, info):
             calls = [ToolCallPart(name, args, f"call-{n}") for n, args in enumerate(arguments)]
             return ModelResponse(calls if len(messages) == 1 else [TextPart("Done.")])
@@ -38,7 +39,7 @@ def start(gov, paid):
             FunctionModel(reply),
             tools=[refund, ship, move],
             output_type=[str, DeferredToolRequests],
-            capabilities=[Guard(gov, guarded)],
+            capabilities=[Guard(gov, guarded, **options)],
         )
         return agent, asyncio.run(agent.run("Go."))
 
@@ -109,3 +110,17 @@ def test_tools_that_are_not_named_run_freely_and_a_misspelt_name_warns(start, re
     with pytest.warns(UserWarning, match="'refnd'"):
         _, result = start({"city": "Oslo"}, name="move", guarded=["refnd"])
     assert (told(result), reviewer.pending()) == (["Oslo"], [])
+
+
+@pytest.mark.parametrize(("tool", "secret"), [("refund", "order"), ("move", "city")])
+def test_a_secret_that_names_no_argument_stops_the_run_before_anything_is_sent(start, reviewer, tool, secret):
+    with pytest.raises(ConfigurationError, match=repr(secret)):
+        start(order("A"), guarded=[tool], secret=[secret])
+    assert reviewer.pending() == []
+
+
+def test_a_secret_reaches_the_tool_and_not_the_reviewer(start, resume, reviewer, paid):
+    agent, saved = start(order("A"), guarded=["refund"], secret=["order_id"])
+    assert reviewer.approve().args["order_id"].startswith("secret:")
+    resume(agent, saved)
+    assert paid == [("A", 80)]

@@ -5,6 +5,7 @@ toolset, so a history that is resumed twice, or approved by hand, runs nothing t
 """
 
 import dataclasses
+import inspect
 import time
 import warnings
 from collections.abc import Collection
@@ -18,7 +19,7 @@ from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 from . import routes
 from .arguments import type_hints
 from .call import Call, Options, Outcome, check_options, names
-from .errors import Denied, Pending
+from .errors import ConfigurationError, Denied, Pending
 from .session import Session
 from .steps import arun
 
@@ -73,7 +74,18 @@ class _GuardedToolset(WrapperToolset[Any]):
         if absent := (self.guarded or frozenset()) - tools.keys():
             # Not an error, because a tool may be hidden for some steps of a run.
             warnings.warn(f"Guard names {min(absent)!r}, but the agent has no such tool.", stacklevel=1)
+        elif secret := names(self.options.get("secret")):
+            self._check_secrets(secret, {name: tools[name] for name in self.guarded or tools})
         return tools
+
+    def _check_secrets(self, secret: frozenset[str], guarded: dict[str, ToolsetTool[Any]]) -> None:
+        """A misspelt name would send the secret."""
+        taken = {argument for name, tool in guarded.items() for argument in _arguments(name, tool)}
+        if unknown := secret - taken:
+            complaint = f"No guarded tool has an argument {min(unknown)!r} to keep secret."
+            if self.guarded:
+                raise ConfigurationError(complaint)
+            warnings.warn(complaint, stacklevel=1)  # Its tool may only be hidden for this step.
 
     async def call_tool(
         self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
@@ -101,8 +113,20 @@ class _GuardedToolset(WrapperToolset[Any]):
         return outcome.for_model()
 
 
+def _function(name: str, tool: ToolsetTool[Any]) -> Any:
+    source = getattr(getattr(tool, "source_tool", tool), "toolset", None)
+    return getattr(getattr(source, "tools", {}).get(name), "function", None)
+
+
+def _arguments(name: str, tool: ToolsetTool[Any]) -> Collection[str]:
+    """The function's own names where it has them: for a lone model argument, the schema lists the model's fields."""
+    parameters = inspect.signature(function).parameters if (function := _function(name, tool)) else None
+    if parameters is None or any(each.kind is each.VAR_KEYWORD for each in parameters.values()):
+        return tool.tool_def.parameters_json_schema.get("properties", {})
+    return parameters
+
+
 def _hints(name: str, tool: ToolsetTool[Any]) -> dict[str, Any]:
     """The function's annotations, which give a type to a correction where the model sent None."""
-    source = getattr(getattr(tool, "source_tool", tool), "toolset", None)
-    function = getattr(getattr(source, "tools", {}).get(name), "function", None)
+    function = _function(name, tool)
     return type_hints(function) if function else {}
