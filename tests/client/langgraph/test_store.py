@@ -78,3 +78,14 @@ def test_a_users_memory_is_not_found_under_a_similar_name(gov, connect, shared_s
 def test_a_namespace_that_names_no_owner_is_refused(store):
     with pytest.raises(ValueError, match="whose memory"):
         store.put(("memories", "ann"), "k", {"content": "Private."})
+
+
+def test_a_key_written_twice_before_a_ruling_reads_as_the_newer_value_and_is_deleted_whole(store, here, reviewer):
+    for text in ("Wants phone calls.", "Wants letters."):
+        store.put(here, "contact", {"content": text})
+    reviewer.approve()
+    reviewer.approve()
+    assert store.get(here, "contact").value == {"content": "Wants letters."}
+    store.delete(here, "contact")
+    assert [reviewer.approve().op for _ in reviewer.pending()] == ["remove", "remove"]
+    assert store.get(here, "contact") is None

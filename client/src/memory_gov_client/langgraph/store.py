@@ -40,8 +40,8 @@ class GovernedStore(BaseStore):
 
     def _steps(self, op: Op) -> Steps[Any]:
         if isinstance(op, GetOp):
-            memory = yield from self._find(op.namespace, op.key)
-            return memory and self._item(op.namespace, memory)
+            held = yield from self._find(op.namespace, op.key)
+            return self._item(op.namespace, held[0]) if held else None
         if isinstance(op, SearchOp):
             return (yield from self._search(op))
         if isinstance(op, PutOp):
@@ -61,16 +61,20 @@ class GovernedStore(BaseStore):
         return matching[op.offset : op.offset + op.limit]
 
     def _propose(self, op: PutOp) -> Steps[None]:
-        current = yield from self._find(op.namespace, op.key)
+        held = yield from self._find(op.namespace, op.key)
         content = None if op.value is None else _text(dict(op.value))
-        if content == (current.content if current else None):
-            return
         scope, owner, group = self._place(op.namespace)
-        body: dict[str, Any] = {**owner, "content": content, "reason": "Written through a LangGraph store."}
-        if current:
-            body |= {"op": "modify" if content else "remove", "memory_id": current.id, "base_version": current.version}
-        else:
-            body |= {"op": "add", "scope": scope, "group": group, "topic": _KEY_PREFIX + op.key}
+        if content and not held:
+            yield from self._send(
+                owner, op="add", content=content, scope=scope, group=group, topic=_KEY_PREFIX + op.key
+            )
+        elif content and content != held[0].content:
+            yield from self._send(owner, op="modify", content=content, **_target(held[0]))
+        for memory in held[1:] if content else held:
+            yield from self._send(owner, op="remove", **_target(memory))
+
+    def _send(self, owner: dict[str, str], **change: Any) -> Steps[None]:
+        body = {**owner, **change, "reason": "Written through a LangGraph store."}
         try:
             yield from self._gov._transport.request("POST", "/proposals", body, dict)
         except APIError as error:
@@ -78,12 +82,13 @@ class GovernedStore(BaseStore):
             if not (error.status == 409 and error.problem.get("ruling")):
                 raise
 
-    def _find(self, namespace: Namespace, key: str) -> Steps[Memory | None]:
+    def _find(self, namespace: Namespace, key: str) -> Steps[list[Memory]]:
+        """Newest first. A key has several if it was written twice before a ruling, and both were approved."""
         group = self._place(namespace)[2]
         hits = yield from self._hits(namespace, query="", topics=[_KEY_PREFIX + key])
         if not hits and _UUID.fullmatch(key):
             hits = yield from self._by_id(namespace, key)
-        return next((hit for hit in hits if (hit.group or None) == group), None)
+        return [hit for hit in hits if (hit.group or None) == group]
 
     def _by_id(self, namespace: Namespace, memory_id: str) -> Steps[list[Memory]]:
         scope, owner, _ = self._place(namespace)
@@ -118,6 +123,10 @@ class GovernedStore(BaseStore):
         key = topic.removeprefix(_KEY_PREFIX) if topic.startswith(_KEY_PREFIX) else memory.id
         created, updated = (memory.raw.get(name) or memory.provenance["at"] for name in ("created_at", "updated_at"))
         return SearchItem(namespace, key, _value(memory.content), created, updated, score=memory.score)
+
+
+def _target(memory: Memory) -> dict[str, Any]:
+    return {"memory_id": memory.id, "base_version": memory.version}
 
 
 def _text(value: dict[str, Any]) -> str:
