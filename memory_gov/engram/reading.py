@@ -6,6 +6,7 @@ from uuid import UUID
 
 from lessons.models import Kind, Memory, MemoryScope
 from lessons.recall.hits import Hit
+from lessons.recall.search import QUERY_CHARS
 from lessons.recall.search import search as recall
 from memory_gov.access.actors import Actor
 from memory_gov.access.models import Case, EndUser, Project
@@ -26,7 +27,8 @@ class Results:
 def search(project: Project, body: SearchIn, *, by: Actor) -> Results:
     """The case's decisions, newest first, and then the best matches. `fetch` lists the newest instead."""
     kind, limit = body.retrieval_config.retrieval_type, body.retrieval_config.limit
-    query = "" if kind == "fetch" else body.query
+    # Chat programs search with the user's whole message, however long.
+    query = "" if kind == "fetch" else body.query.strip()[:QUERY_CHARS]
     mode = {"bm25": "keyword", "vector": "vector"}.get(kind, "hybrid")
     group = None if body.group is None else inputs.label(body.group)
     decisions: list[Hit] = []

@@ -74,3 +74,9 @@ def test_another_project_and_a_key_bound_elsewhere_reach_nothing(engram, world, 
 def test_a_wrong_key_is_the_packages_own_error(engram, live_server):
     with EngramClient(base_url=live_server.url, api_key="wrong") as app, pytest.raises(AuthenticationError):
         app.memories.search(query="tea")
+
+
+def test_a_long_chat_message_can_be_the_query(engram, world):
+    app = engram(world.agent)
+    add(app, "Likes tea.", user_id="ann")
+    assert found(app, "Tea, " + "and so on " * 2000, user_id="ann") == ["Likes tea."]
