@@ -2,17 +2,18 @@ import os
 import socket
 import subprocess
 import uuid
+from urllib.parse import urlsplit
 
 import httpx
+import psycopg
 import pytest
 from memory_gov_client import AsyncClient, Client
 
-from tests.client.support import ROOT, Reviewer, StandIn
+from tests.client.support import NO_TRACING, ROOT, Reviewer, StandIn
 from tests.support.server import MANAGE, Server
 
 # Set before any framework is imported, so that none of them reports anywhere.
-os.environ.update(LANGSMITH_TRACING="false", LANGSMITH_TRACING_V2="false", OPENAI_AGENTS_DISABLE_TRACING="1")
-os.environ.update(OTEL_SDK_DISABLED="true")
+os.environ.update(NO_TRACING)
 
 
 @pytest.fixture(autouse=True)
@@ -110,9 +111,22 @@ def dead_url():
 
 
 @pytest.fixture(scope="session")
-def shared_server(tmp_path_factory):
+def shared_database():
+    """Of the kind that the suite runs on, and apart from the one that Django empties between tests."""
+    if not (url := os.environ.get("TEST_DATABASE_URL")):
+        yield ""
+        return
+    name = f"memory_gov_test_client_{os.getpid()}"
+    with psycopg.connect(url, autocommit=True) as admin:
+        admin.execute(f"CREATE DATABASE {name}")
+        yield urlsplit(url)._replace(path=f"/{name}").geturl()
+        admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture(scope="session")
+def shared_server(tmp_path_factory, shared_database):
     """One real server with a data directory of its own, an agent's key, and a ratifier's delegate key."""
-    env = {**os.environ, "DATABASE_URL": "", "MEMORY_GOV_DATA": str(tmp_path_factory.mktemp("server"))}
+    env = {**os.environ, "DATABASE_URL": shared_database, "MEMORY_GOV_DATA": str(tmp_path_factory.mktemp("server"))}
 
     def manage(*arguments):
         return subprocess.check_output([*MANAGE, *arguments], env=env, text=True, stdin=subprocess.DEVNULL)
