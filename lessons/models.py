@@ -60,7 +60,7 @@ class Memory(Guarded):
     member = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="preferences")
     kind = models.CharField(max_length=12, choices=Kind)
     # Null only inside the transaction that writes the first version.
-    current: "models.OneToOneField[Any, MemoryVersion]" = models.OneToOneField(
+    current: "models.OneToOneField[Any, MemoryVersion]" = models.OneToOneField(  # type: ignore[misc]
         "MemoryVersion", models.PROTECT, null=True, related_name="+"
     )
     created_at = models.DateTimeField(default=timezone.now)

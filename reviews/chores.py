@@ -3,3 +3,8 @@ from reviews.services.ending import escalate_neglected, expire_overdue
 
 chore(every=5)(expire_overdue)
 chore(every=60)(escalate_neglected)
+
+
+@chore(every=3600)
+def expire_what_was_missed() -> None:
+    expire_overdue(thorough=True)

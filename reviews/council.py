@@ -1,12 +1,18 @@
 """Who may vote on a proposal, and whether the votes so far settle it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.db.models import QuerySet
 
 from memory_gov.access import permissions
 from memory_gov.access.actors import role_for
-from memory_gov.access.models import Membership, Role, User
+from memory_gov.access.models import Membership, User
 from memory_gov.core.errors import Forbidden
+from memory_gov.core.prepared import prepared
 from reviews.models import Outcome, Proposal, Risk, Vote
 from reviews.policy.rules import Requirement
 
@@ -33,28 +39,33 @@ class Tally:
         return not self.votes_missing and not self.roles_missing
 
 
+@dataclass
+class _Held:
+    """A member's role, and since when they have had all its rights."""
+
+    name: str
+    since: datetime
+    grants: set[str] = field(default_factory=set)
+
+
 class Council:
     """The members' roles as they stand now, against one requirement. A role removed since a vote voids that vote."""
 
     def __init__(self, proposal: Proposal, requirement: Requirement) -> None:
         self.proposal = proposal
         self.requirement = requirement
-        self._held: dict[User, list[Membership]] = {}
-        memberships = proposal.project.memberships.filter(user__is_active=True).select_related("user", "role")
-        for membership in memberships.prefetch_related("role__permissions").order_by("user__username"):
-            self._held.setdefault(membership.user, []).append(membership)
+        self._held: dict[int, dict[str, _Held]] = {}
 
     def seat(self, member: User) -> Seat:
-        held = self._held.get(member, [])
-        seat = self._seat_with(member, [membership.role for membership in held])
+        if member.pk not in self._held:
+            self._held[member.pk] = _by_member(_grants_of(member.pk, self.proposal.project_id)).get(member.pk, {})
+        held = list(self._held[member.pk].values())
+        seat = self._seat_with(member, held)
         if seat.obstacle or self.requirement.risk != Risk.HIGH:
             return seat
         if member.pk == self.proposal.member_id:
             return Seat(member, obstacle="A high-risk proposal is ruled by members other than the one who proposed it.")
-        made = self.proposal.created_at
-        seat = self._seat_with(
-            member, [each.role for each in held if max(each.granted_at, each.role.widened_at) <= made]
-        )
+        seat = self._seat_with(member, [role for role in held if role.since <= self.proposal.created_at])
         if seat.obstacle:
             late = "A council counts only roles granted before the proposal was made, and yours came later."
             return Seat(member, obstacle=late, came_late=True)
@@ -67,12 +78,17 @@ class Council:
         return seat
 
     def seats(self) -> list[Seat]:
-        return [self.seat(member) for member in self._held]
+        everyone = _by_member(_grants(self.proposal.project_id))
+        self._held |= everyone
+        return [self.seat(member) for member in User.objects.filter(pk__in=everyone).order_by("username")]
 
-    def tally(self, votes: Iterable[Vote]) -> Tally:
+    def votes_this_round(self) -> list[Vote]:
+        return _votes(self.proposal.pk, self.proposal.round)
+
+    def tally(self, votes: Iterable[Vote] | None = None) -> Tally:
         counted: dict[User, Vote] = {}
         covered: frozenset[str] = frozenset()
-        for vote in votes:
+        for vote in self.votes_this_round() if votes is None else votes:
             seat = self.seat(vote.member)
             in_favour = vote.round == self.proposal.round and vote.outcome in (Outcome.APPROVE, Outcome.CORRECT)
             if in_favour and not seat.obstacle and not (vote.via_key_id and self.requirement.risk == Risk.HIGH):
@@ -81,7 +97,7 @@ class Council:
         missing = max(0, self.requirement.votes - len(counted))
         return Tally(list(counted.values()), missing, self.requirement.roles - covered)
 
-    def _seat_with(self, member: User, roles: list[Role]) -> Seat:
+    def _seat_with(self, member: User, roles: list[_Held]) -> Seat:
         needed = self.proposal.permission
         if not any(needed in role.grants for role in roles):
             return Seat(member, obstacle=f"This takes a role that may {permissions.DESCRIPTIONS[needed]}.")
@@ -89,3 +105,26 @@ class Council:
         if self.requirement.roles and not covers:
             return Seat(member, obstacle=f"This takes the role {' or '.join(sorted(self.requirement.roles))}.")
         return Seat(member, role=min(covers) if covers else role_for(roles, needed), covers=covers)
+
+
+def _grants(project_id: int) -> QuerySet[Membership, Any]:
+    held = Membership.objects.filter(project=project_id, user__is_active=True)
+    return held.values_list("user", "role__name", "granted_at", "role__widened_at", "role__permissions__codename")
+
+
+@prepared
+def _grants_of(user_id: int, project_id: int) -> QuerySet[Membership, Any]:
+    return _grants(project_id).filter(user=user_id)
+
+
+def _by_member(grants: Iterable[Any]) -> dict[int, dict[str, _Held]]:
+    held: dict[int, dict[str, _Held]] = {}
+    for user_id, name, granted_at, widened_at, codename in grants:
+        role = held.setdefault(user_id, {}).setdefault(name, _Held(name, max(granted_at, widened_at)))
+        role.grants.add(f"access.{codename}")
+    return held
+
+
+@prepared
+def _votes(proposal_id: UUID, in_round: int) -> QuerySet[Vote]:
+    return Vote.objects.filter(proposal=proposal_id, round=in_round).select_related("member").order_by("pk")

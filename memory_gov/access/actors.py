@@ -2,10 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Protocol
+
+from django.db.models import QuerySet
 
 from memory_gov.access import permissions
 from memory_gov.access.models import Agent, Key, Project, Role, User
 from memory_gov.core.errors import Forbidden, Unauthenticated
+from memory_gov.core.prepared import prepared
 
 
 @dataclass(frozen=True)
@@ -80,10 +84,17 @@ def require_contributor(by: Actor, project: Project) -> None:
             raise Forbidden(f"{member} may only read this project.")
 
 
-def role_for(roles: Iterable[Role], permission: str) -> str:
+class Granting(Protocol):
+    @property
+    def name(self) -> str: ...
+    @property
+    def grants(self) -> set[str]: ...
+
+
+def role_for(roles: Iterable[Granting], permission: str) -> str:
     """The role to put on a ruling: one that the project added says more than a built-in one, then the narrowest."""
     fitting = [role for role in roles if permission in role.grants]
-    return min(fitting, key=lambda role: (role.built_in, len(role.grants), role.name)).name
+    return min(fitting, key=lambda role: (role.name in permissions.BUILT_IN_ROLES, len(role.grants), role.name)).name
 
 
 def role_of(member: User, project_id: int, permission: str) -> str:
@@ -93,5 +104,10 @@ def role_of(member: User, project_id: int, permission: str) -> str:
 
 def _require_live_key(by: Actor, project: Project) -> None:
     # The key was checked when the request came in, but may have been revoked while the request waited for the lock.
-    if by.key and not Key.objects.live().filter(pk=by.key.pk, project=project).exists():
+    if by.key and not any(key.is_live for key in _keys(by.key.pk, project.pk)):
         raise Unauthenticated("This key has been revoked or has expired.")
+
+
+@prepared
+def _keys(key_id: int, project_id: int) -> QuerySet[Key]:
+    return Key.objects.filter(pk=key_id, project=project_id).only("revoked_at", "expires_at")

@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 
+from django.db.models import QuerySet
+
 from memory_gov.access.actors import Actor
 from memory_gov.access.models import Case, EndUser, Project
 from memory_gov.audit.chain import Recorder
 from memory_gov.core.errors import Conflict, Forbidden
+from memory_gov.core.prepared import insert, prepared
 from memory_gov.core.text import check_identifier
 
 
@@ -66,7 +69,7 @@ def mention(chain: Recorder, project: Project, *, by: Actor, case: str | None, u
         chain.create("user.mentioned", user)
     if found_case is None and case is not None:
         found_case = Case(project=project, key=case, key_hash=project.fingerprint("case", case), end_user=user)
-        found_case.save()
+        insert(found_case)
         chain.record(
             "case.opened", found_case, case_id=found_case.pk, seal=found_case.seal(), user=found_case.end_user_id
         )
@@ -78,9 +81,18 @@ def mention(chain: Recorder, project: Project, *, by: Actor, case: str | None, u
 
 
 def _find_case(project: Project, key: str) -> Case | None:
-    return project.cases.filter(key_hash=project.fingerprint("case", check_identifier(key, field="case"))).first()
+    return _cases.first(project.pk, project.fingerprint("case", check_identifier(key, field="case")))
 
 
 def _find_user(project: Project, key: str) -> EndUser | None:
-    key_hash = project.fingerprint("user", check_identifier(key, field="user_id"))
-    return project.end_users.filter(key_hash=key_hash).first()
+    return _users.first(project.pk, project.fingerprint("user", check_identifier(key, field="user_id")))
+
+
+@prepared
+def _cases(project_id: int, key_hash: str) -> QuerySet[Case]:
+    return Case.objects.filter(project=project_id, key_hash=key_hash)
+
+
+@prepared
+def _users(project_id: int, key_hash: str) -> QuerySet[EndUser]:
+    return EndUser.objects.filter(project=project_id, key_hash=key_hash)

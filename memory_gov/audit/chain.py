@@ -10,7 +10,7 @@ from typing import Any, Protocol
 from uuid import UUID
 
 from django.db import connection, transaction
-from django.db.models import Model
+from django.db.models import Model, QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
 
@@ -18,6 +18,7 @@ from memory_gov.audit import hashing
 from memory_gov.audit.models import Chain, Event, Sealed
 from memory_gov.audit.vocabulary import VERBS
 from memory_gov.core.jsontext import canonical
+from memory_gov.core.prepared import insert, prepared, update
 from memory_gov.core.transactions import writing
 
 NOTIFY_CHANNEL = "memory_gov_chain"
@@ -71,13 +72,13 @@ class Recorder:
             previous_hash=self.head.hash,
         )
         event.hash = event.computed_hash()
-        event.save(force_insert=True)
+        insert(event)
         self.head.seq, self.head.hash = event.seq, event.hash
         return event
 
     def create(self, verb: str, obj: Sealed, /, **data: Any) -> Event:
         """Insert a sealed row, and record its making together with its seal."""
-        obj.save(force_insert=True)
+        insert(obj)
         return self.record(verb, obj, seal=obj.seal(), **data)
 
 
@@ -95,7 +96,7 @@ def audited(project: HasChain, *, actor: Identified) -> Iterator[Recorder]:
 @contextmanager
 def _lock(chain_id: UUID) -> Iterator[Chain]:
     with writing():
-        head = Chain.objects.select_for_update(no_key=True).get(pk=chain_id)
+        (head,) = _head_for_update(chain_id)
         start = head.seq
         token = _locked.set((*_locked.get(), head))
         try:
@@ -103,8 +104,13 @@ def _lock(chain_id: UUID) -> Iterator[Chain]:
         finally:
             _locked.reset(token)
         if head.seq != start:
-            head.save(update_fields=["seq", "hash"])
+            update(head, "seq", "hash")
             _announce(head)
+
+
+@prepared
+def _head_for_update(chain_id: UUID) -> QuerySet[Chain]:
+    return Chain.objects.select_for_update(no_key=True).filter(pk=chain_id)
 
 
 @contextmanager

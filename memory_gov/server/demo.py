@@ -47,7 +47,7 @@ class _Demo:
         self.first = Actor(members.add_member(project, name=FIRST, roles=["admin", "ratifier", "arborist"], by=SHELL))
         self.second = Actor(members.add_member(project, name=SECOND, roles=["ratifier"], by=SHELL))
         self.permits, self.support = (
-            Actor(agent=project.agents.get(pk=keys.create_agent_key(project, name=name, by=SHELL)[0].agent_id))
+            Actor(agent=keys.create_agent_key(project, name=name, by=SHELL)[0].agent)
             for name in ("permit-agent", "support-agent")
         )
         large = Condition(argument="amount", operator=">", value="500")

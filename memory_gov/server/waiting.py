@@ -7,6 +7,7 @@ import threading
 from collections.abc import Awaitable, Callable
 from contextlib import ExitStack
 from types import FrameType
+from typing import Any
 
 from memory_gov.core import chores, counters
 from memory_gov.core.errors import Refusal
@@ -83,9 +84,8 @@ class Server:
         recheck = parking.recheck if parking.recheck is not None and parking.recheck < seconds_left else None
         timeout = seconds_left if recheck is None else max(recheck, 0) + 0.01
         with self.watcher.watching(parking) as woken:
-            await asyncio.wait(
-                [woken, gone, self.closing], timeout=max(timeout, 0), return_when=asyncio.FIRST_COMPLETED
-            )
+            endings: list[asyncio.Future[Any]] = [woken, gone, self.closing]
+            await asyncio.wait(endings, timeout=max(timeout, 0), return_when=asyncio.FIRST_COMPLETED)
             if gone.done():
                 raise Disconnected  # Running the view now could claim an approval that nobody would receive.
             return seconds_left > 0 and not self.closing.done() and (woken.done() or recheck is not None)

@@ -12,12 +12,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
+from uuid import UUID
 
 from django.db import Error, connection
+from django.db.models import QuerySet
 
 from memory_gov.audit.chain import NOTIFY_CHANNEL, chain_moved
 from memory_gov.audit.models import Event
 from memory_gov.core.parking import Parking
+from memory_gov.core.prepared import prepared
 from reviews import topics
 
 logger = logging.getLogger(__name__)
@@ -34,6 +37,12 @@ class _Waiter:
 
     def wake(self) -> None:
         self.woken.get_loop().call_soon_threadsafe(lambda: None if self.woken.done() else self.woken.set_result(None))
+
+
+@prepared
+def _events_after(chain_id: UUID, seq: int) -> QuerySet[Event]:
+    news = Event.objects.filter(chain=chain_id, seq__gt=seq).only("seq", "verb", "object_id", "case_id", "data")
+    return news.order_by("seq")[:BATCH]
 
 
 class Watcher:
@@ -109,8 +118,7 @@ class Watcher:
             self._cursors = {chain: min(each[chain] for each in known if chain in each) for chain in self._waiters}
             self._rewinds = {}
         for chain, cursor in self._cursors.items():
-            news = Event.objects.filter(chain=chain, seq__gt=cursor).only("seq", "verb", "object_id", "case_id", "data")
-            events = list(news.order_by("seq")[:BATCH])
+            events = _events_after(UUID(chain), cursor)
             with self._lock:
                 by_topic = self._waiters.get(chain, {})
                 for event in events:

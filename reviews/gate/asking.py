@@ -15,12 +15,13 @@ from memory_gov.access.scopes import Scope, find_scope, mention
 from memory_gov.audit.chain import Recorder, audited
 from memory_gov.core import counters, jsontext, limits
 from memory_gov.core.errors import Forbidden, Invalid, NotFound
+from memory_gov.core.prepared import insert
 from memory_gov.core.text import clean_label, clean_text
 from reviews import calls
 from reviews.council import Council
-from reviews.gate import standing
+from reviews.gate import lookup, standing
 from reviews.gate.answers import Answer, Ask, Verdict
-from reviews.gate.lookup import History, active_constraints, history_of
+from reviews.gate.lookup import History
 from reviews.models import APPROVALS, Attempt, Constraint, Denial, Execution, Op, Proposal, Status, Vote
 from reviews.policy.current import policy_of, required_today
 from reviews.policy.rules import Requirement, Subject
@@ -68,10 +69,11 @@ class _Decision:
 
     def answer(self) -> Answer:
         claimed_here = self._claim_by_this_request()
-        history = history_of(
+        history = lookup.history_of(
             self.fingerprint, self.agent, self.attempt_name, self.asked.grounds.revises, self.asked.repeats
         )
         for earlier in history.proposals:
+            earlier.project = self.project
             if earlier.is_overdue(self.now):
                 self.writing()
                 expire(earlier)
@@ -126,7 +128,7 @@ class _Decision:
 
     def _claim_by_this_request(self) -> Execution | None:
         token = self.asked.token
-        run = Execution.objects.filter(token_hash=token.token_hash).first() if token else None
+        run = lookup.claimed_with.first(token.token_hash) if token else None
         if token and run:
             token.require_same_request(run.request_hash)
         return run
@@ -141,27 +143,24 @@ class _Decision:
 
     def _tie_attempt(self, proposal: Proposal) -> None:
         self.writing()
-        Attempt.objects.create(proposal=proposal, name_hash=self.attempt_name, revises_id=self.asked.grounds.revises)
+        insert(Attempt(proposal=proposal, name_hash=self.attempt_name, revises_id=self.asked.grounds.revises))
 
     def _blocking(self, proposal: Proposal | None) -> list[Constraint]:
         versions = [self.asked.args, *([proposal.final_args] if proposal and proposal.correction_id else [])]
         return [
             each
-            for each in active_constraints(self.scope)
+            for each in lookup.active_constraints(self.scope)
             if any(each.forbids(self.tool, args or {}) for args in versions)
         ]
 
     def _is_stopped(self) -> bool:
         if self._chain is None:
             return bool(self.project.stopped_at or self.agent.stopped_at)
-        return not Agent.objects.filter(pk=self.agent.pk, stopped_at=None, project__stopped_at=None).exists()
+        return not lookup.unstopped(self.agent.pk)
 
     def _audit_first_denial(self, blocking: Sequence[Constraint]) -> None:
         first = blocking[0]
-        if (
-            not self.case.erased_at
-            and not Denial.objects.filter(constraint=first, fingerprint=self.fingerprint).exists()
-        ):
+        if not self.case.erased_at and not lookup.denials(first.pk, self.fingerprint):
             self.writing().record("call.denied", first, case_id=self.case.pk, tool=self.tool)
             Denial.objects.create(constraint=first, case=self.case, fingerprint=self.fingerprint)
 
@@ -209,7 +208,7 @@ class _Decision:
             return proposal.standing.is_live and standing.may_stand_in(proposal.standing, needed)
         if proposal.requirement.covers(needed):
             return True
-        return Council(proposal, needed).tally(proposal.votes.select_related("member")).suffices
+        return Council(proposal, needed).tally().suffices
 
     def _carry_over(self, approved: Proposal, needed: Requirement) -> Proposal:
         """Ask for the rest of the review on a linked proposal, which starts with the votes so far."""
@@ -232,7 +231,7 @@ class _Decision:
     def _claim(self, proposal: Proposal) -> None:
         chain, token = self.writing(), self.asked.token
         hashes = {"token_hash": token.token_hash, "request_hash": token.request_hash} if token else {}
-        Execution.objects.create(proposal=proposal, claimed_at=chain.now, **hashes)
+        insert(Execution(proposal=proposal, claimed_at=chain.now, **hashes))
         chain.record("call.claimed", proposal)
 
     def _say(

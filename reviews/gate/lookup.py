@@ -1,13 +1,16 @@
 """What the gate reads."""
 
 from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, Subquery
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
 from memory_gov.access.models import Agent
 from memory_gov.access.scopes import Scope
-from reviews.models import Attempt, Constraint, Proposal
+from memory_gov.core.prepared import prepared
+from reviews.models import Attempt, Constraint, Denial, Execution, Proposal, StandingApproval
 
 
 @dataclass(frozen=True)
@@ -22,28 +25,53 @@ class History:
 def history_of(
     fingerprint: str, agent: Agent, attempt_name: str, revises: UUID | None, repeats: UUID | None
 ) -> History:
-    attempts = Attempt.objects.filter(proposal=OuterRef("pk"), name_hash=attempt_name)
-    if revises:
-        attempts = attempts.filter(revises_id=revises)
-    found = list(
-        Proposal.objects.filter(
-            Q(fingerprint=fingerprint) | Q(corrected_fingerprint=fingerprint, corrected_fingerprint__gt="")
-        )
-        .annotate(
-            tied=Subquery(attempts.order_by("-pk").values("pk")[:1]),
-            is_lifted=Exists(Constraint.objects.filter(rejection=OuterRef("pk"), lifted_at__isnull=False)),
-        )
-        .select_related("ruling__member", "correction", "execution__report")
-        .order_by("-seq")
-    )
+    found = _proposals_of(fingerprint, attempt_name, revises)
     own = [each for each in found if each.agent_id == agent.pk and not each.superseded]
-    latest = max((each for each in own if each.tied), key=lambda each: each.tied, default=None)
+    ties = {each: tie for each in own if (tie := each.tied_as_revision if revises else each.tied)}
+    latest = max(ties, key=ties.__getitem__, default=None)
     if latest and (latest.is_lifted or (latest.pk == repeats and not latest.is_open)):
         latest = None
-    return History(list(own), latest, is_repeat=bool(found))
+    return History(own, latest, is_repeat=bool(found))
 
 
 def active_constraints(scope: Scope) -> list[Constraint]:
-    return list(
-        Constraint.objects.active().holding_in(scope).select_related("rejection__ruling__member").order_by("-seq")
+    return _constraints(scope.project.pk, scope.case.pk if scope.case else None, scope.user_pk)
+
+
+@prepared
+def _proposals_of(fingerprint: str, attempt_name: str, revises: UUID | None) -> QuerySet[Any]:
+    attempts = Attempt.objects.filter(proposal=OuterRef("pk"), name_hash=attempt_name).order_by("-pk").values("pk")
+    same = Q(fingerprint=fingerprint) | Q(corrected_fingerprint=fingerprint, corrected_fingerprint__gt="")
+    found = Proposal.objects.filter(same).annotate(
+        tied=Subquery(attempts[:1]),
+        tied_as_revision=Subquery(attempts.filter(revises_id=revises)[:1]),
+        is_lifted=Exists(Constraint.objects.filter(rejection=OuterRef("pk"), lifted_at__isnull=False)),
     )
+    return found.select_related("ruling__member", "correction", "execution__report").order_by("-seq")
+
+
+@prepared
+def _constraints(project_id: int, case_id: int | None, user_pk: int | None) -> QuerySet[Constraint]:
+    holding = Constraint.objects.active().reaching(project_id, case_id, user_pk)
+    return holding.select_related("rejection__ruling__member").order_by("-seq")
+
+
+@prepared
+def claimed_with(token_hash: str) -> QuerySet[Execution]:
+    return Execution.objects.filter(token_hash=token_hash)
+
+
+@prepared
+def denials(constraint_id: UUID, fingerprint: str) -> QuerySet[Denial, tuple[int]]:
+    return Denial.objects.filter(constraint=constraint_id, fingerprint=fingerprint).values_list("pk")
+
+
+@prepared
+def unstopped(agent_id: int) -> QuerySet[Agent, tuple[int]]:
+    return Agent.objects.filter(pk=agent_id, stopped_at=None, project__stopped_at=None).order_by().values_list("pk")
+
+
+@prepared
+def standing_approvals(project_id: int, tool: str, now: datetime) -> QuerySet[StandingApproval]:
+    live = StandingApproval.objects.live(now).filter(project=project_id, proposal__tool=tool)
+    return live.select_related("proposal__ruling__member").order_by("pk")

@@ -2,15 +2,17 @@
 
 import secrets
 
+from django.utils import timezone
+
 from memory_gov.audit.chain import Recorder
+from reviews.gate import lookup
 from reviews.models import Proposal, Risk, StandingApproval, Status
 from reviews.policy.rules import Requirement
 from reviews.services.lifecycle import settle
 
 
 def covering(proposal: Proposal, needed: Requirement) -> StandingApproval | None:
-    rules = proposal.project.standing_approvals.live().filter(proposal__tool=proposal.tool)
-    for rule in rules.select_related("proposal__ruling__member").order_by("pk"):
+    for rule in lookup.standing_approvals(proposal.project_id, proposal.tool, timezone.now()):
         if may_stand_in(rule, needed) and rule.terms.allow(proposal.args):
             return rule
     return None

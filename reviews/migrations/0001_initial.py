@@ -636,6 +636,12 @@ class Migration(migrations.Migration):
                 name="proposal_expiry",
             ),
         ),
+        migrations.AddIndex(
+            model_name="proposal",
+            index=models.Index(
+                condition=models.Q(("status", "pending")), fields=["agent", "status"], name="proposal_waiting_by_agent"
+            ),
+        ),
         migrations.AddConstraint(
             model_name="proposal",
             constraint=models.UniqueConstraint(fields=("project", "seq"), name="proposal_has_one_place"),

@@ -31,11 +31,14 @@ class ConstraintQuerySet(models.QuerySet["Constraint"]):
         return self.filter(lifted_at=None)
 
     def holding_in(self, scope: Scope) -> "ConstraintQuerySet":
-        reach = Q(reach=Reach.PROJECT, project=scope.project)
-        if scope.case:
-            reach |= Q(reach=Reach.CASE, case=scope.case)
-        if scope.user_pk:
-            reach |= Q(reach=Reach.USER, end_user=scope.user_pk)
+        return self.reaching(scope.project.pk, scope.case.pk if scope.case else None, scope.user_pk)
+
+    def reaching(self, project_id: int, case_id: int | None, user_pk: int | None) -> "ConstraintQuerySet":
+        reach = Q(reach=Reach.PROJECT, project=project_id)
+        if case_id:
+            reach |= Q(reach=Reach.CASE, case=case_id)
+        if user_pk:
+            reach |= Q(reach=Reach.USER, end_user=user_pk)
         return self.filter(reach)
 
     def in_full(self) -> "ConstraintQuerySet":

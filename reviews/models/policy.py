@@ -1,3 +1,5 @@
+from datetime import datetime
+
 from django.db import models
 from django.utils import timezone
 
@@ -28,8 +30,8 @@ class PolicyVersion(Guarded):
 
 
 class StandingQuerySet(models.QuerySet["StandingApproval"]):
-    def live(self) -> "StandingQuerySet":
-        return self.filter(ended_at=None, expires_at__gt=timezone.now(), proposal__erased_at=None)
+    def live(self, at: datetime | None = None) -> "StandingQuerySet":
+        return self.filter(ended_at=None, expires_at__gt=at or timezone.now(), proposal__erased_at=None)
 
 
 class StandingApproval(Guarded):

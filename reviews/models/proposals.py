@@ -167,6 +167,7 @@ class Proposal(Sealed):
             models.Index(fields=["case", "seq"]),
             models.Index(fields=["end_user", "seq"]),
             models.Index(fields=["fingerprint"]),
+            models.Index(fields=["agent", "status"], condition=Q(status="pending"), name="proposal_waiting_by_agent"),
             models.Index(
                 fields=["corrected_fingerprint"],
                 condition=Q(corrected_fingerprint__gt=""),

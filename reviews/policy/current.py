@@ -2,16 +2,24 @@
 
 from typing import Any
 
+from django.db.models import QuerySet
+
 from memory_gov.access.models import Project
-from reviews.models import MEMORY_OPS, Op, Proposal
+from memory_gov.core.prepared import prepared
+from reviews.models import MEMORY_OPS, Op, PolicyVersion, Proposal
 from reviews.policy.rules import Policy, Requirement, Subject
 
 DEFAULT = Policy()
 
 
 def policy_of(project: Project) -> Policy:
-    document = project.policy_versions.order_by("-number").values_list("document", flat=True).first()
-    return Policy.read(document) if document else DEFAULT
+    latest = _latest_document.first(project.pk)
+    return Policy.read(*latest) if latest else DEFAULT
+
+
+@prepared
+def _latest_document(project_id: int) -> QuerySet[PolicyVersion, tuple[str]]:
+    return PolicyVersion.objects.filter(project=project_id).order_by("-number").values_list("document")[:1]
 
 
 def required_today(proposal: Proposal, policy: Policy, *, args: Any = None) -> Requirement:

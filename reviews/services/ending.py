@@ -61,9 +61,12 @@ def expire(proposal: Proposal) -> None:
                 settle(chain, proposal, Status.EXPIRED)
 
 
-def expire_overdue(project: Project | None = None) -> None:
-    found = Proposal.objects.filter(expires_at__lte=timezone.now(), **({"project": project} if project else {}))
-    for proposal in [*found.pending().order_by("expires_at"), *found.unclaimed()]:
+def expire_overdue(project: Project | None = None, *, thorough: bool = False) -> None:
+    """Claimed approvals pass their time too and stay on file, so only a `thorough` sweep looks back past a day."""
+    now = timezone.now()
+    found = Proposal.objects.filter(expires_at__lte=now, **({"project": project} if project else {}))
+    approvals = found if thorough else found.filter(expires_at__gt=now - timedelta(days=1))
+    for proposal in [*found.pending().order_by("expires_at"), *approvals.unclaimed()]:
         expire(proposal)
 
 

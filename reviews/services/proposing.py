@@ -188,9 +188,13 @@ def _in_force(proposal: Proposal) -> Memory | None:
         now = target.current
         unchanged = (proposal.content, proposal.group, proposal.topic) == (now.content, now.group, now.topic)
         return target if proposal.op == Op.MODIFY and unchanged and target.kind != Kind.NOTE else None
-    home = {"case": {"case": proposal.case}, "user": {"end_user": proposal.end_user_id}}.get(proposal.scope, {})
+    homes: dict[str, Any] = {"case": {"case": proposal.case}, "user": {"end_user": proposal.end_user_id}}
     return memories.find_twin(
-        proposal.project, proposal.content, invariant=proposal.invariant, scope=proposal.scope, **home
+        proposal.project,
+        proposal.content,
+        invariant=proposal.invariant,
+        scope=proposal.scope,
+        **homes.get(proposal.scope, {}),
     )
 
 

@@ -8,6 +8,7 @@ from memory_gov.access.actors import Actor, require
 from memory_gov.audit.chain import Recorder, audited
 from memory_gov.core import jsontext, limits
 from memory_gov.core.errors import Conflict, Forbidden, Invalid
+from memory_gov.core.prepared import reload
 from memory_gov.core.text import clean_text
 from reviews import calls
 from reviews.council import Council
@@ -43,7 +44,7 @@ def cast_vote(proposal: Proposal, ballot: Ballot, *, by: Actor) -> Vote:
     project = proposal.project
     with audited(project, actor=by) as chain:
         member = require(by, proposal.permission, project)
-        proposal.refresh_from_db()
+        reload(proposal, keep=["project"])
         require_pending(proposal, chain.now)
         vote = Vote(proposal=proposal, member=member, via_key=by.via_key, at=chain.now, **_wording(proposal, ballot))
         policy = policy_of(project)
@@ -57,7 +58,7 @@ def cast_vote(proposal: Proposal, ballot: Ballot, *, by: Actor) -> Vote:
         in_favour = ballot.outcome in (Outcome.APPROVE, Outcome.CORRECT)
         if in_favour:
             _require_as_read(proposal, ballot)
-            _require_first_vote(proposal, vote)
+            _require_first_vote(council, vote)
 
         raise_requirement(chain, proposal, requirement)
         _record(chain, proposal, vote, ballot)
@@ -67,7 +68,7 @@ def cast_vote(proposal: Proposal, ballot: Ballot, *, by: Actor) -> Vote:
             )
             if vote.outcome == Outcome.REJECT and proposal.op == Op.ACTION:
                 leave_constraint(chain, proposal, ballot.block, by=by)
-        elif council.tally(proposal.votes.select_related("member")).suffices:
+        elif council.tally().suffices:
             effects.carry_out(chain, proposal, vote, policy, by=by)
         if ballot.keep:
             graduate(vote, ballot.keep, by=by)
@@ -116,8 +117,8 @@ def _require_as_read(proposal: Proposal, ballot: Ballot) -> None:
         raise ChangedSinceRead(f"{what} while you were reading. Look at it again, then rule.")
 
 
-def _require_first_vote(proposal: Proposal, vote: Vote) -> None:
-    if vote.outcome == Outcome.APPROVE and proposal.votes.filter(round=proposal.round, member=vote.member).exists():
+def _require_first_vote(council: Council, vote: Vote) -> None:
+    if vote.outcome == Outcome.APPROVE and any(other.member == vote.member for other in council.votes_this_round()):
         raise Conflict("You have already voted for this proposal. It needs another member.")
 
 

@@ -10,6 +10,7 @@ from memory_gov.access import permissions
 from memory_gov.access.actors import Actor
 from memory_gov.access.api.rates import count_request
 from memory_gov.access.models import Key, Project
+from memory_gov.access.models.keys import keys_with_hash
 from memory_gov.core.errors import Forbidden, Unauthenticated
 from memory_gov.core.parking import is_replay
 from memory_gov.core.transactions import writing
@@ -34,8 +35,7 @@ class BearerKey(HttpBearer):
 
 def find_key(secret: str) -> Key:
     """The live key with this secret. Its `project.chain` is the head as it stood before the request read anything."""
-    keys = Key.objects.select_related("project__chain", "agent", "member")
-    key = keys.filter(secret_hash=Key.hash_of(secret)).first()
+    key = keys_with_hash.first(Key.hash_of(secret))
     if key is None:
         raise Unauthenticated("This key is not known. Make one with `memory-gov create_key` or on the Keys page.")
     if not key.is_live:

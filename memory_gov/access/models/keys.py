@@ -7,6 +7,7 @@ from django.utils import timezone
 from memory_gov.access.models.members import User
 from memory_gov.access.models.projects import Project
 from memory_gov.access.models.scopes import Case, EndUser
+from memory_gov.core.prepared import prepared
 
 
 class Agent(models.Model):
@@ -67,6 +68,11 @@ class Key(models.Model):
     def hash_of(secret: str) -> str:
         # Secrets are 256 random bits, so a slow password hash would add nothing.
         return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+@prepared
+def keys_with_hash(secret_hash: str) -> models.QuerySet[Key]:
+    return Key.objects.select_related("project__chain", "agent", "member").filter(secret_hash=secret_hash)
 
 
 class Replay(models.Model):

@@ -30,7 +30,8 @@ def parked(server, key, **fields):
 
 def send_and_hold(server, key, body):
     data = json.dumps(body).encode()
-    head = f"POST /api/v1/gate HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {key.secret}\r\nContent-Length: {len(data)}\r\n\r\n"
+    head = f"POST /api/v1/gate HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {key.secret}\r\n"
+    head += f"Content-Length: {len(data)}\r\n\r\n"
     held = socket.create_connection(("127.0.0.1", server.port), timeout=50)
     held.sendall(head.encode() + data)
     return held
