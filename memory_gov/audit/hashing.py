@@ -14,6 +14,8 @@ GENESIS = "0" * 64
 
 def plain(value: Any) -> Any:
     """A value as JSON holds it: ids as strings, times in UTC with microseconds."""
+    if isinstance(value, (str, int)):
+        return value
     if isinstance(value, UUID):
         return str(value)
     if isinstance(value, datetime):

@@ -14,6 +14,7 @@ from memory_gov.core import limits
 from memory_gov.core.errors import Invalid, Unreadable
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"), ensure_ascii=False, allow_nan=False)
 _TOO_DEEP = f"is nested more than {limits.JSON_DEPTH} levels deep."
 
 
@@ -40,7 +41,7 @@ def parse(source: bytes | str, *, field: str = "") -> Any:
 
 def canonical(value: Any) -> str:
     """One text for one value: sorted keys, no spaces, `1.0` as `1`. Unicode is left as it is."""
-    return json.dumps(_whole(value), sort_keys=True, separators=(",", ":"), ensure_ascii=False, allow_nan=False)
+    return _CANONICAL.encode(_whole(value))
 
 
 def canonical_arguments(args: Any, *, field: str = "args") -> str:
@@ -105,9 +106,11 @@ def _check(value: Any, path: str, depth: int, *, exact: bool) -> None:
 
 
 def _whole(value: Any) -> Any:
+    if isinstance(value, str):
+        return value
     if isinstance(value, dict):
         return {key: _whole(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         return [_whole(item) for item in value]
     if isinstance(value, float) and value.is_integer():
         return int(Decimal(repr(value)))

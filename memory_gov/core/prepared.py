@@ -6,19 +6,20 @@ such a statement than running it. These helpers keep the text and the plan. They
 
 import inspect
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
 from datetime import datetime
 from functools import cache
+from types import NoneType
 from typing import Any, Generic, ParamSpec, TypeVar
 from uuid import UUID
 
+import psycopg
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.backends.utils import CursorWrapper
-from django.db.models import Expression, Field, Model, QuerySet, signals
+from django.db.models import BooleanField, CharField, Expression, Field, JSONField, Model, QuerySet, TextField, signals
 from django.db.models.query import ModelIterable, get_related_populators  # type: ignore[attr-defined]
 
 Row = TypeVar("Row")
 Arguments = ParamSpec("Arguments")
+Columns = list[tuple[Any, set[type]]]  # Each field, and the types of value that it stores as they are.
 
 
 class prepared(Generic[Arguments, Row]):
@@ -37,23 +38,20 @@ class prepared(Generic[Arguments, Row]):
         if (plan := self._plans.get(database.vendor)) is None:
             slots = map(_Slot, range(len(inspect.signature(self._build).parameters)))
             plan = self._plans[database.vendor] = _Plan(self._build(*slots), database)
-        with _cursor(database) as cursor:
-            cursor.execute(plan.sql, [_adapted(arguments[slot], database) for slot in plan.slots])
-            return [plan.read(row, database) for row in cursor.fetchall()]
+        rows = _run(plan.sql, [_adapted(arguments[slot], database) for slot in plan.slots], database)
+        return [plan.read(row, database) for row in rows]
 
     def first(self, *arguments: Arguments.args, **named: Arguments.kwargs) -> Row | None:
         return next(iter(self(*arguments, **named)), None)
 
 
 def insert(row: Model) -> None:
-    """As `row.save(force_insert=True)`, for a model that does not override `save`."""
-    database, model, meta = connections[DEFAULT_DB_ALIAS], type(row), row._meta
+    """As `row.save(force_insert=True)`, for a model with no `save` of its own and no `auto_now` field."""
+    database, model = connections[DEFAULT_DB_ALIAS], type(row)
     row._prepare_related_fields_for_save("save")  # type: ignore[attr-defined]
-    sql, fields = _insertion(model, row.pk is None, database.vendor)
-    with _cursor(database) as cursor:
-        cursor.execute(sql, [field.get_db_prep_save(field.pre_save(row, True), database) for field in fields])
-        if row.pk is None:
-            setattr(row, meta.pk.attname, cursor.lastrowid if database.vendor == "sqlite" else cursor.fetchone()[0])
+    sql, columns = _insertion(model, row.pk is None)
+    for (number,) in _run(sql, _values(row, columns, database), database):
+        row.pk = number
     row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
     signals.post_save.send(model, instance=row, created=True, update_fields=None, raw=False, using=DEFAULT_DB_ALIAS)
 
@@ -61,9 +59,8 @@ def insert(row: Model) -> None:
 def update(row: Model, *names: str) -> None:
     """As `row.save(update_fields=names)`, without signals."""
     database = connections[DEFAULT_DB_ALIAS]
-    sql, fields = _update(type(row), names)
-    with _cursor(database) as cursor:
-        cursor.execute(sql, [field.get_db_prep_save(getattr(row, field.attname), database) for field in fields])
+    sql, columns = _update(type(row), names)
+    _run(sql, _values(row, columns, database), database)
 
 
 def reload(row: Model, *, keep: Sequence[str] = ()) -> None:
@@ -116,14 +113,24 @@ class _Plan:
         return instance
 
 
-def _cursor(database: Any) -> AbstractContextManager[CursorWrapper]:
-    cursor = database.cursor()
-    if database.vendor == "postgresql":
-        from django.db.backends.postgresql.base import ServerBindingCursor
+def _run(sql: str, values: list[Any], database: Any) -> list[Any]:
+    watched = database.queries_logged or database.execute_wrappers
+    if database.vendor == "sqlite" and database.connection and not watched:
+        # Django's cursor rewrites the placeholders every time, which takes longer than SQLite takes to answer.
+        database.validate_no_broken_transaction()
+        with database.wrap_database_errors:
+            return database.connection.execute(_with_question_marks(sql), values).fetchall()
+    with database.cursor() as cursor:
+        if database.vendor == "postgresql":
+            # Django's cursor puts the values into the text, so the server would never see a statement twice.
+            cursor.cursor = psycopg.Cursor(database.connection)
+        cursor.execute(sql, values)
+        return cursor.fetchall() if sql.startswith("SELECT") or " RETURNING " in sql else []
 
-        # Django's own cursor puts the values into the text, so the server would never see a statement twice.
-        cursor.cursor = ServerBindingCursor(database.connection)
-    return cursor
+
+@cache
+def _with_question_marks(sql: str) -> str:
+    return sql % (("?",) * sql.replace("%%", "").count("%s"))
 
 
 def _adapted(value: Any, database: Any) -> Any:
@@ -132,21 +139,37 @@ def _adapted(value: Any, database: Any) -> Any:
     return database.ops.adapt_datetimefield_value(value) if isinstance(value, datetime) else value
 
 
+def _values(row: Model, columns: Columns, database: Any) -> list[Any]:
+    return [
+        value if type(value := getattr(row, field.attname)) in plain else field.get_db_prep_save(value, database)
+        for field, plain in columns
+    ]
+
+
+def _columns(fields: Sequence[Any]) -> Columns:
+    def plain(field: Any) -> set[type]:
+        if isinstance(field, CharField | TextField):
+            return {str}
+        return set() if isinstance(field, JSONField) else {bool if isinstance(field, BooleanField) else int, NoneType}
+
+    return [(field, plain(field)) for field in fields]
+
+
 @cache
-def _insertion(model: type[Model], numbered: bool, vendor: str) -> tuple[str, list[Any]]:
+def _insertion(model: type[Model], numbered: bool) -> tuple[str, Columns]:
     meta = model._meta
     fields = [field for field in meta.concrete_fields if not (numbered and field.primary_key)]
-    columns, marks = ", ".join(f'"{field.column}"' for field in fields), ", ".join(["%s"] * len(fields))
-    returning = f' RETURNING "{meta.pk.column}"' if numbered and vendor == "postgresql" else ""
-    return f'INSERT INTO "{meta.db_table}" ({columns}) VALUES ({marks}){returning}', fields
+    names, marks = ", ".join(f'"{field.column}"' for field in fields), ", ".join(["%s"] * len(fields))
+    returning = f' RETURNING "{meta.pk.column}"' if numbered else ""
+    return f'INSERT INTO "{meta.db_table}" ({names}) VALUES ({marks}){returning}', _columns(fields)
 
 
 @cache
-def _update(model: type[Model], names: tuple[str, ...]) -> tuple[str, list[Any]]:
+def _update(model: type[Model], names: tuple[str, ...]) -> tuple[str, Columns]:
     meta = model._meta
     fields: list[Any] = [meta.get_field(name) for name in names]
     changes = ", ".join(f'"{field.column}" = %s' for field in fields)
-    return f'UPDATE "{meta.db_table}" SET {changes} WHERE "{meta.pk.column}" = %s', [*fields, meta.pk]
+    return f'UPDATE "{meta.db_table}" SET {changes} WHERE "{meta.pk.column}" = %s', _columns([*fields, meta.pk])
 
 
 @cache

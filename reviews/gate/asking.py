@@ -1,7 +1,8 @@
 """The gate's decision.
 
 Most requests repeat an earlier one and change nothing, so the decision is first tried without the project's lock. As
-soon as it needs to write (and `allow` always does), it starts over under the lock.
+soon as it needs to write (and `allow` always does), it starts over under the lock. Whatever the gate reads changes only
+together with an audit event, so if the chain has not moved meanwhile, what was read is used again.
 """
 
 from collections.abc import Sequence
@@ -38,11 +39,13 @@ class _NeedsLock(Exception):
 def ask(project: Project, asked: Ask, *, by: Actor) -> Answer:
     if by.agent is None:
         raise Forbidden("Only an agent key can use the gate.")
+    decision = _Decision(project, asked, by, by.agent)
     try:
-        answer = _Decision(project, asked, by, by.agent, chain=None).answer()
+        answer = decision.answer()
     except _NeedsLock:
         with audited(project, actor=by) as chain:
-            answer = _Decision(project, asked, by, require_agent(by, project, to="use the gate"), chain).answer()
+            require_agent(by, project, to="use the gate")
+            answer = decision.answer_locked(chain)
     if answer.cause == "constraint":
         for constraint in answer.constraints:
             counters.bump(Constraint, constraint.pk, "attempts")
@@ -50,17 +53,36 @@ def ask(project: Project, asked: Ask, *, by: Actor) -> Answer:
 
 
 class _Decision:
-    def __init__(self, project: Project, asked: Ask, by: Actor, agent: Agent, chain: Recorder | None) -> None:
-        self.project, self.asked, self.by, self.agent, self._chain = project, asked, by, agent, chain
+    def __init__(self, project: Project, asked: Ask, by: Actor, agent: Agent) -> None:
+        self.project, self.asked, self.by, self.agent = project, asked, by, agent
+        self._chain: Recorder | None = None
         self.tool = clean_label(asked.tool, field="tool", required=True)
         self.gate = clean_label(asked.gate, field="gate")
         self.args_json = jsontext.canonical_arguments(asked.args)
         self.attempt_name = project.fingerprint("attempt", asked.call_id or "")
-        self.now = chain.now if chain else timezone.now()
+        self.now = timezone.now()
+        self.head, self.stopped = lookup.head_and_stop(agent)
+        self._is_read = False
+
+    def answer_locked(self, chain: Recorder) -> Answer:
+        self._chain, self.now = chain, chain.now
+        if chain.head.seq != self.head:
+            self._is_read = False
+            self.head, self.stopped = lookup.head_and_stop(self.agent)
+        return self.answer()
+
+    def _read(self) -> None:
+        asked = self.asked
         self.scope = self._scope()
         assert self.scope.case
         self.case = self.scope.case
-        self.fingerprint = calls.fingerprint(project, self.case.pk, self.tool, self.args_json)
+        self.fingerprint = calls.fingerprint(self.project, self.case.pk, self.tool, self.args_json)
+        self.claimed_here = self._claim_by_this_request()
+        self.history = lookup.history_of(
+            self.fingerprint, self.agent, self.attempt_name, asked.grounds.revises, asked.repeats
+        )
+        self.constraints = lookup.active_constraints(self.scope)
+        self._is_read = True
 
     def writing(self) -> Recorder:
         if self._chain is None:
@@ -68,10 +90,9 @@ class _Decision:
         return self._chain
 
     def answer(self) -> Answer:
-        claimed_here = self._claim_by_this_request()
-        history = lookup.history_of(
-            self.fingerprint, self.agent, self.attempt_name, self.asked.grounds.revises, self.asked.repeats
-        )
+        if not self._is_read:
+            self._read()
+        history, stopped = self.history, self.stopped
         for earlier in history.proposals:
             earlier.project = self.project
             if earlier.is_overdue(self.now):
@@ -79,10 +100,9 @@ class _Decision:
                 expire(earlier)
         proposal = history.asked_before or self._join(history)
         blocking = self._blocking(proposal)
-        stopped = self._is_stopped()
 
         if proposal and (run := proposal.run):
-            lost = run == claimed_here and run.report is None and self.now - run.claimed_at <= ALLOW_REPEATS_FOR
+            lost = run == self.claimed_here and run.report is None and self.now - run.claimed_at <= ALLOW_REPEATS_FOR
             if lost and not (blocking or stopped or self.case.closed_at):
                 self.writing()
                 return self._say(Verdict.ALLOW, proposal)
@@ -147,16 +167,7 @@ class _Decision:
 
     def _blocking(self, proposal: Proposal | None) -> list[Constraint]:
         versions = [self.asked.args, *([proposal.final_args] if proposal and proposal.correction_id else [])]
-        return [
-            each
-            for each in lookup.active_constraints(self.scope)
-            if any(each.forbids(self.tool, args or {}) for args in versions)
-        ]
-
-    def _is_stopped(self) -> bool:
-        if self._chain is None:
-            return bool(self.project.stopped_at or self.agent.stopped_at)
-        return not lookup.unstopped(self.agent.pk)
+        return [each for each in self.constraints if any(each.forbids(self.tool, args or {}) for args in versions)]
 
     def _audit_first_denial(self, blocking: Sequence[Constraint]) -> None:
         first = blocking[0]

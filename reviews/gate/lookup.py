@@ -34,6 +34,12 @@ def history_of(
     return History(own, latest, is_repeat=bool(found))
 
 
+def head_and_stop(agent: Agent) -> tuple[int, bool]:
+    """Where the project's chain stands, and whether the stop switch holds this agent."""
+    ((seq, *stops),) = _head_and_stops(agent.pk)
+    return seq, any(stops)
+
+
 def active_constraints(scope: Scope) -> list[Constraint]:
     return _constraints(scope.project.pk, scope.case.pk if scope.case else None, scope.user_pk)
 
@@ -67,8 +73,8 @@ def denials(constraint_id: UUID, fingerprint: str) -> QuerySet[Denial, tuple[int
 
 
 @prepared
-def unstopped(agent_id: int) -> QuerySet[Agent, tuple[int]]:
-    return Agent.objects.filter(pk=agent_id, stopped_at=None, project__stopped_at=None).order_by().values_list("pk")
+def _head_and_stops(agent_id: int) -> QuerySet[Agent, tuple[int, datetime | None, datetime | None]]:
+    return Agent.objects.filter(pk=agent_id).values_list("project__chain__seq", "stopped_at", "project__stopped_at")
 
 
 @prepared
