@@ -14,6 +14,7 @@ from memory_gov.core import markup
 register = template.Library()
 register.filter("visible", markup.visible)
 register.filter("readable", markup.readable)
+register.filter("gist", markup.gist)
 register.simple_tag(markup.diff, name="diff")
 
 
@@ -36,8 +37,9 @@ def ago(moment: datetime | None) -> str:
         return ""
     seconds = (timezone.now() - moment).total_seconds()
     text = "just now" if seconds < 60 else f"{duration(seconds)} ago"
+    exact = f"{moment:%d %b %Y, %H:%M} UTC"
     return format_html(
-        '<time datetime="{}" title="{}">{}</time>', moment.isoformat(), f"{moment:%d %b %Y, %H:%M} UTC", text
+        '<time datetime="{}" title="{}" data-ago="{}">{}</time>', moment.isoformat(), exact, int(seconds), text
     )
 
 
@@ -47,6 +49,11 @@ def duration(seconds: float) -> str:
         if seconds >= size:
             return f"{int(seconds // size)} {unit}"
     return f"{seconds:.0f} s"
+
+
+@register.simple_tag
+def stopped_agents(project: Any) -> list[Any]:
+    return list(project.agents.exclude(stopped_at=None))
 
 
 @register.simple_tag(takes_context=True)

@@ -11,10 +11,13 @@ from django.utils.safestring import SafeString, mark_safe
 
 _UNUSUAL = re.compile(r"[^\t\n -~]")
 _BLANK_LETTERS = "\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0"
+# Code points that have no character yet, and that Unicode tells renderers to draw as nothing.
+_UNASSIGNED_BLANKS = re.compile("[\u2065\ufff0-\ufff8\U000e0000-\U000e0fff]")
 _LOOKS_TYPED = re.compile(r"(?i)|\s.*|.*\s|true|false|null|[-+]?\d+(\.\d+)?(e[-+]?\d+)?", re.DOTALL)
 _WORDS = re.compile(r"\s+|\w+|[^\w\s]")
 MOST_DIFFED_WORDS = 3_000
 MOST_COLUMNS = 6
+GIST_CHARS = 200
 
 
 def visible(text: object) -> SafeString:
@@ -44,6 +47,15 @@ def readable(value: Any) -> SafeString:
     return format_html('<code class="literal">{}</code>', visible(json.dumps(value, ensure_ascii=False)))
 
 
+def gist(args: Any) -> SafeString:
+    """A call's arguments on one short line, for a list. What it leaves out is on the proposal's own page."""
+    if not isinstance(args, dict):
+        return SafeString("")
+    # Identifiers say most about which call this is, and lists the least.
+    ranked = sorted(args.items(), key=lambda each: (isinstance(each[1], dict | list), not each[0].endswith("id")))
+    return visible(" · ".join(_in_brief(name, value) for name, value in ranked[:MOST_COLUMNS])[:GIST_CHARS])
+
+
 def diff(before: str, after: str) -> SafeString:
     """`after`, with the words taken from `before` struck out and the new ones marked."""
     old, new = _WORDS.findall(before), _WORDS.findall(after)
@@ -60,15 +72,41 @@ def diff(before: str, after: str) -> SafeString:
     return mark_safe("".join(parts))
 
 
+def hides_something(value: Any) -> bool:
+    """Whether `visible` would spell anything out in this text, or in any text inside this JSON."""
+    if isinstance(value, dict | list):
+        return any(map(hides_something, [*value, *value.values()] if isinstance(value, dict) else value))
+    return isinstance(value, str) and any(map(_is_hidden, _UNUSUAL.finditer(value.replace("\r\n", "\n"))))
+
+
+def without_hidden(text: str) -> str:
+    """For places that take no markup: each hidden character as its `\\u` escape, which JSON reads back as it was."""
+    return _UNUSUAL.sub(lambda found: json.dumps(found[0])[1:-1] if _is_hidden(found) else found[0], text)
+
+
+def _in_brief(name: str, value: Any) -> str:
+    if isinstance(value, dict | list):
+        return f"{name} ({len(value)})"
+    if isinstance(value, str):
+        return value if name.endswith("_id") and value else f"{name} {value}"
+    return f"{name} {json.dumps(value)}"
+
+
 def _spelled_out(found: re.Match[str]) -> str:
+    if not _is_hidden(found):
+        return found[0]
+    name = unicodedata.name(found[0], "unnamed character")
+    return f'<mark class="unseen" title="{name.lower()}">U+{ord(found[0]):04X}</mark>'
+
+
+def _is_hidden(found: re.Match[str]) -> bool:
     character = found[0]
-    name = unicodedata.name(character, "unnamed character")
-    hidden = unicodedata.category(character) in ("Cc", "Cf", "Co", "Zl", "Zp", "Zs") and character != "\u3000"
-    # U+FE0F only asks for an emoji's colour form, but a run of them could carry a message.
-    selector = "VARIATION SELECTOR" in name and (character != "\ufe0f" or found.string[found.start() - 1] in "\ufe0f ")
-    if hidden or selector or character in _BLANK_LETTERS:
-        return f'<mark class="unseen" title="{name.lower()}">U+{ord(character):04X}</mark>'
-    return character
+    if "VARIATION SELECTOR" in unicodedata.name(character, ""):
+        # U+FE0F only asks for an emoji's colour form, but a run of them could carry a message.
+        before = found.string[max(0, found.start() - 1) : found.start()]
+        return character != "\ufe0f" or before in "\ufe0f " or before.isalpha()
+    blank = unicodedata.category(character) in ("Cc", "Cf", "Co", "Zl", "Zp", "Zs") and character != "\u3000"
+    return blank or character in _BLANK_LETTERS or _UNASSIGNED_BLANKS.match(character) is not None
 
 
 def _is_message(item: Any) -> bool:

@@ -1,7 +1,7 @@
 from dataclasses import dataclass
 
 from django.contrib import messages
-from django.db.models import Count, OuterRef, Subquery
+from django.db.models import Count, OuterRef, Q, Subquery
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -13,11 +13,14 @@ from memory_gov.access.permissions import RULE
 from memory_gov.access.scopes import Scope
 from memory_gov.audit.models import Event
 from memory_gov.core.paging import paginate
+from reviews.desk.services.assigning import reviewers_of
+from reviews.desk.thread import thread_of
 from reviews.models import Constraint, Proposal, Vote
 from reviews.services import cases
 
 # A settling event repeats the vote just before it, which has the reason.
 _TOLD_BY_THE_VOTE = ("proposal.rejected", "proposal.needs_rework", "proposal.revoked")
+SHOWN = {"open": "Open", "mine": "Mine", "closed": "Closed"}
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,8 @@ class Moment:
 
 @project_page()
 def case_list(request: PageRequest) -> HttpResponse:
-    show, search = request.GET.get("show", "open"), request.GET.get("q", "").strip()
+    show, search = request.GET.get("show", "open"), request.GET.get("q", "").strip()[:200]
+    show = show if show in SHOWN else "open"
     pending = (
         Proposal.objects.pending()
         .filter(case=OuterRef("pk"))
@@ -39,11 +43,15 @@ def case_list(request: PageRequest) -> HttpResponse:
         .values("count")
     )
     found = request.project.cases.select_related("end_user", "assignee").annotate(waiting=Subquery(pending))
-    found = found.filter(key__icontains=search) if search else found.filter(closed_at__isnull=show != "closed")
+    if search:
+        found = found.filter(Q(key__icontains=search) | Q(end_user__key__icontains=search))
+    else:
+        found = found.filter(closed_at__isnull=show != "closed")
+        found = found.filter(assignee=request.user) if show == "mine" else found
     return render(
         request,
         "reviews/cases.html",
-        {"page": paginate(request, found.order_by("-pk")), "show": show, "search": search},
+        {"page": paginate(request, found.order_by("-pk")), "show": show, "tabs": SHOWN, "search": search},
     )
 
 
@@ -55,6 +63,8 @@ def case_detail(request: PageRequest, case_id: int) -> HttpResponse:
     context = {
         "case": case,
         "page": page,
+        "thread": thread_of(case),
+        "assignable": reviewers_of(request.project),
         "moments": _moments(case, page.rows),
         "waiting": case.proposals.pending().in_full().order_by("seq")[:50],
         "constraints": Constraint.objects.active().holding_in(Scope(request.project, case)).in_full().order_by("-seq"),

@@ -4,11 +4,11 @@ from datetime import timedelta
 from typing import Any
 
 import django_filters
-from django.db.models import QuerySet
-from django.http import QueryDict
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest, QueryDict
 from django.utils import timezone
 
-from memory_gov.access.models import Agent, Project
+from memory_gov.access.models import Agent, Project, User
 from reviews.models import Op, Proposal, Risk, Status
 
 AGES = {
@@ -17,11 +17,31 @@ AGES = {
     "day": ("Over a day", timedelta(days=1)),
     "week": ("Over a week", timedelta(weeks=1)),
 }
+SEARCHED = ("tool", "summary", "args_json", "content", "origin", "case__key", "end_user__key")
+MOST_WORDS = 10
+
+
+def with_filters(url: str, request: HttpRequest) -> str:
+    return f"{url}?{request.GET.urlencode()}" if request.GET else url
+
+
+def without_defaults(query: QueryDict) -> QueryDict:
+    """A form sends every field. The address keeps only what was chosen."""
+    chosen = QueryDict(mutable=True)
+    chosen.update({name: text for name, text in query.items() if text and (name, text) != ("status", Status.PENDING)})
+    return chosen
 
 
 class QueueFilter(django_filters.FilterSet):
+    q = django_filters.CharFilter(method="by_words", label="Search", max_length=200)
     status = django_filters.ChoiceFilter(
         choices=[*Status.choices, ("any", "Any status")], empty_label=None, method="by_status", label="Status"
+    )
+    assignee = django_filters.ChoiceFilter(
+        choices=[("me", "Mine"), ("nobody", "Unassigned")],
+        empty_label="Anyone’s",
+        method="by_assignee",
+        label="Assignee",
     )
     kind = django_filters.ChoiceFilter(field_name="op", choices=Op.choices, empty_label="Any kind", label="Kind")
     risk = django_filters.ChoiceFilter(choices=Risk.choices, empty_label="Any risk", label="Risk")
@@ -35,29 +55,48 @@ class QueueFilter(django_filters.FilterSet):
         label="Age",
     )
     case = django_filters.CharFilter(method="by_case", label="Case", max_length=200)
+    batch = django_filters.UUIDFilter(label="Import")
 
-    def __init__(self, query: QueryDict, project: Project) -> None:
+    def __init__(self, query: QueryDict, project: Project, member: User) -> None:
         data = query.copy()
         data["status"] = query.get("status") or Status.PENDING
         super().__init__(data, queryset=project.proposals.all())
-        self.project = project
+        self.project, self.member = project, member
         self.filters["agent"].queryset = project.agents.all()
 
     @property
+    def is_waiting(self) -> bool:
+        return self.data["status"] == Status.PENDING
+
+    @property
+    def menus(self) -> list[Any]:
+        return [field for field in self.form if field.widget_type == "select"]
+
+    @property
+    def chosen_in_menus(self) -> int:
+        return sum(1 for field in [*self.menus, self.form["case"]] if field.value() not in (None, "", Status.PENDING))
+
+    @property
     def is_narrowed(self) -> bool:
-        return self.data["status"] != Status.PENDING or any(
-            self.data.get(name) for name in self.filters if name != "status"
-        )
+        return not self.is_waiting or any(self.data.get(name) for name in self.filters if name != "status")
 
     @property
     def proposals(self) -> QuerySet[Proposal]:
         """What waits is worked oldest first; what is settled is read newest first."""
         if not self.is_valid():
             return self.queryset.none()
-        return self.qs.order_by("seq" if self.data["status"] == Status.PENDING else "-seq")
+        return self.qs.order_by("seq" if self.is_waiting else "-seq")
+
+    def by_words(self, proposals: QuerySet[Proposal], name: str, value: str) -> QuerySet[Proposal]:
+        for word in value.split()[:MOST_WORDS]:
+            proposals = proposals.filter(Q(*((f"{field}__icontains", word) for field in SEARCHED), _connector=Q.OR))
+        return proposals
 
     def by_status(self, proposals: QuerySet[Proposal], name: str, value: str) -> QuerySet[Proposal]:
         return proposals if value == "any" else proposals.filter(status=value)
+
+    def by_assignee(self, proposals: QuerySet[Proposal], name: str, value: str) -> QuerySet[Proposal]:
+        return proposals.filter(assignee=self.member if value == "me" else None)
 
     def by_age(self, proposals: QuerySet[Proposal], name: str, value: str) -> QuerySet[Proposal]:
         lookup: dict[str, Any] = {

@@ -1,25 +1,27 @@
-"""The queue, beside the open proposal. One template serves the page and its fragments."""
+"""The queue, beside the open proposal."""
 
-from typing import Any
+from urllib.parse import urlsplit
 from uuid import UUID
 
 from django.contrib import messages
 from django.forms import BaseForm
-from django.http import HttpResponse
+from django.http import HttpResponse, JsonResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
-from django_htmx.http import push_url
+from django_htmx.http import push_url, replace_url
 
 from memory_gov.access.pages import PageRequest, project_page, refusals_on, status_of
 from memory_gov.access.permissions import RATIFY, RULE
-from memory_gov.core.paging import paginate
+from reviews.desk.listing import listing_context
+from reviews.desk.services.rehearsing import rehearse_vote
+from reviews.desk.views.live import first_error, snapshot, wants_snapshot
 from reviews.models import Proposal
 from reviews.services import ending
 from reviews.services.lifecycle import find_proposal
 from reviews.services.voting import cast_vote
-from reviews.views.filters import QueueFilter
+from reviews.views.filters import QueueFilter, with_filters, without_defaults
 from reviews.views.proposal_context import proposal_context
 from reviews.views.ruling_form import ReasonForm, RulingForm
 
@@ -27,7 +29,14 @@ from reviews.views.ruling_form import ReasonForm, RulingForm
 @never_cache
 @project_page()
 def queue(request: PageRequest) -> HttpResponse:
-    return desk(request, None)
+    if not (request.htmx and request.htmx.target == "listing"):
+        return _desk(request, None)
+    request.GET = without_defaults(request.GET)  # type: ignore[assignment]
+    response = _desk(request, None, template="reviews/queue.html#filtered")
+    # A search is one step in the browser's history, however many keys it took.
+    before = QueryDict(urlsplit(request.htmx.current_url or "").query).dict()
+    still_typing = "q" in before and before | {"q": request.GET.get("q")} == request.GET.dict()
+    return (replace_url if still_typing else push_url)(response, with_filters(request.path, request))
 
 
 @never_cache
@@ -35,7 +44,7 @@ def queue(request: PageRequest) -> HttpResponse:
 def proposal(request: PageRequest, proposal_id: UUID) -> HttpResponse:
     found = find_proposal(request.project, proposal_id, by=request.actor)
     ending.expire(found)
-    return desk(request, found)
+    return _desk(request, found)
 
 
 @require_POST
@@ -45,14 +54,21 @@ def vote(request: PageRequest, proposal_id: UUID) -> HttpResponse:
     form = RulingForm(found, request.POST, may_ratify=RATIFY in request.held)
     if form.is_valid():
         with refusals_on(form):
+            if "rehearse" in request.POST:
+                rehearse_vote(found, form.ballot(), by=request.actor)
+                return HttpResponse(status=204)
             cast = cast_vote(found, form.ballot(), by=request.actor)
-            outcome = (
-                "Your vote is in, and it needs another" if found.is_pending else cast.get_outcome_display().capitalize()
-            )
-            messages.success(request, f"{outcome}: {found.title}")
-            following = QueueFilter(request.GET, request.project).proposals.pending().filter(seq__gt=found.seq)
-            return _go_to(request, following.first())
-    return desk(request, find_proposal(request.project, proposal_id, by=request.actor), form=form)
+            outcome = "Your vote is in, and it needs another" if found.is_pending else cast.get_outcome_display()
+            messages.success(request, f"{outcome[0].upper()}{outcome[1:]}: {found.title}")
+            if "leaving" in request.POST:
+                return HttpResponse(status=204)
+            return snapshot(request) if wants_snapshot(request) else _go_on(request, found)
+
+    found = find_proposal(request.project, proposal_id, by=request.actor)
+    if "leaving" in request.POST:  # The page that sent this is gone, so the next one has to say it.
+        messages.error(request, why := f"Your ruling on {found.title} was not recorded. {first_error(form)}")
+        return JsonResponse({"lost": why}, status=status_of(form))
+    return snapshot(request, (found, form)) if wants_snapshot(request) else _desk(request, found, form)
 
 
 @require_POST
@@ -64,28 +80,25 @@ def revoke(request: PageRequest, proposal_id: UUID) -> HttpResponse:
         with refusals_on(form):
             ending.revoke(found, reason=form.cleaned_data["reason"], by=request.actor)
             messages.success(request, f"Revoked: {found.title}")
-            return _go_to(request, found)
-    return desk(request, find_proposal(request.project, proposal_id, by=request.actor), form=form)
+            return redirect(with_filters(found.get_absolute_url(), request))
+    return _desk(request, find_proposal(request.project, proposal_id, by=request.actor), form)
 
 
-def desk(request: PageRequest, chosen: Proposal | None, *, form: BaseForm | None = None) -> HttpResponse:
+def _desk(
+    request: PageRequest, chosen: Proposal | None, form: BaseForm | None = None, template: str = "reviews/queue.html"
+) -> HttpResponse:
     """Without a chosen proposal the first one is open, though a phone then shows only the list."""
-    fragment = request.htmx.target if request.htmx and not request.htmx.history_restore_request else None
-    context: dict[str, Any] = {"chosen": chosen is not None}
-    if fragment != "detail":
-        filters = QueueFilter(request.GET, request.project)
-        rows = filters.proposals.select_related("agent", "member", "case", "correction")
-        page = paginate(request, rows.defer("evidence_json", "context_json", "schema_json"))
-        context |= {"filters": filters, "page": page}
-        chosen = chosen or (page.rows[0] if page.rows else None)
+    context = listing_context(request) | {"chosen": chosen is not None}
+    if chosen is None and (rows := context["page"].rows):
+        first = next((row for row in rows if row.pk not in context["voted_on"]), rows[0])
+        chosen = find_proposal(request.project, first.pk, by=request.actor)
     if chosen:
-        blank = RulingForm(chosen, may_ratify=RATIFY in request.held) if chosen.is_pending else ReasonForm()
-        context |= proposal_context(request, chosen) | {"form": form or blank}
-    template = "reviews/queue.html" + (f"#{fragment}" if fragment in ("desk", "detail") else "")
+        context |= proposal_context(request, chosen, form)
     return render(request, template, context, status=status_of(form))
 
 
-def _go_to(request: PageRequest, following: Proposal | None) -> HttpResponse:
+def _go_on(request: PageRequest, ruled: Proposal) -> HttpResponse:
+    waiting = QueueFilter(request.GET, request.project, request.user).proposals.filter(status="pending")
+    following = waiting.filter(seq__gt=ruled.seq).order_by("seq").first()
     url = following.get_absolute_url() if following else reverse("queue", args=[request.project.slug])
-    url += f"?{request.GET.urlencode()}" if request.GET else ""
-    return push_url(desk(request, following), url) if request.htmx else redirect(url)
+    return redirect(with_filters(url, request))

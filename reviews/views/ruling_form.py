@@ -1,26 +1,27 @@
-import json
+import time
 from typing import Any
 
 from django import forms
+from django.http import QueryDict
 
-from memory_gov.core import jsontext
 from memory_gov.core.errors import Invalid
-from memory_gov.core.text import clean_text
+from memory_gov.core.markup import without_hidden
+from reviews.desk.argument_fields import Row, rows_of
 from reviews.models import Blocks, Op, Outcome, Proposal, Reach
 from reviews.services.constraints import Block
 from reviews.services.graduating import Keep
 from reviews.services.voting import Ballot
+from reviews.views.correction_form import Correction
 
 KEEP_CHOICES = [("", "This case only"), ("preference", "My standing preference"), ("lesson", "Propose as a lesson")]
-
-
-def _lines(rows: int, **attrs: str) -> forms.Textarea:
-    return forms.Textarea({"rows": rows, **attrs})
+LONGEST_READ_SECONDS = 30 * 86_400
 
 
 class ReasonForm(forms.Form):
     reason = forms.CharField(
-        required=False, widget=_lines(2), help_text="The agent reads the reason, and nothing else you write."
+        required=False,
+        widget=forms.Textarea({"rows": 1, "placeholder": "Write a reason…"}),
+        help_text="The agent reads the reason, and none of the comments.",
     )
 
 
@@ -28,75 +29,122 @@ class RulingForm(ReasonForm):
     """One form for all four answers; the button that was pressed is the outcome."""
 
     outcome = forms.ChoiceField(choices=[choice for choice in Outcome.choices if choice[0] != Outcome.REVOKE])
-    seen = forms.CharField(required=False, widget=forms.HiddenInput)
-    args = forms.CharField(label="Arguments", required=False, widget=_lines(8, spellcheck="false"))
-    content = forms.CharField(label="Text", required=False, widget=_lines(4))
-    blocks = forms.ChoiceField(label="Go on denying", choices=Blocks.choices, required=False, widget=forms.RadioSelect)
+    seen = forms.CharField(required=False)
+    blocks = forms.ChoiceField(label="Go on denying", choices=Blocks.choices, required=False, initial=Blocks.TOOL)
     arguments = forms.MultipleChoiceField(
         label="Arguments that must match", required=False, widget=forms.CheckboxSelectMultiple
     )
     reach = forms.ChoiceField(label="Where", required=False)
     until = forms.CharField(
-        label="Until (optional)", required=False, help_text="A condition that the agent can file evidence against."
+        label="Until (optional)",
+        required=False,
+        widget=forms.TextInput({"placeholder": "A condition the agent can file evidence against"}),
     )
     further_tools = forms.CharField(
-        label="Also block these tools (optional)", required=False, help_text="Separate names with commas."
+        label="Also block these tools (optional)",
+        required=False,
+        widget=forms.TextInput({"placeholder": "Names, separated by commas"}),
     )
-    keep = forms.ChoiceField(
-        label="What you wrote applies to", choices=KEEP_CHOICES, required=False, widget=forms.RadioSelect
+    keep = forms.ChoiceField(label="Your reason applies to", choices=KEEP_CHOICES, required=False, widget=forms.RadioSelect)
+    keep_text = forms.CharField(
+        label="The general rule",
+        required=False,
+        widget=forms.Textarea({"rows": 1, "placeholder": "Same as the reason"}),
+        help_text="A preference holds at once, in the cases that you handle. A lesson waits for a ratifier.",
     )
-    keep_text = forms.CharField(label="The general rule, if it is not the reason", required=False, widget=_lines(2))
 
-    def __init__(self, proposal: Proposal, data: Any = None, *, may_ratify: bool) -> None:
-        self.proposal = proposal
-        args = json.dumps(proposal.final_args, indent=2, ensure_ascii=False)
-        super().__init__(
-            data, initial={"args": args, "content": proposal.final_content, "blocks": Blocks.TOOL, "keep": ""}
-        )
+    def __init__(self, proposal: Proposal, data: QueryDict | None = None, *, may_ratify: bool) -> None:
+        self.proposal, self.correction = proposal, Correction(proposal)
+        super().__init__(None if data is None else self._rebased(data))
+        self.fields |= self.correction.fields
         if proposal.op == Op.ACTION:
             has_user = proposal.case is not None and proposal.case.end_user_id is not None
             offered = {Reach.CASE: True, Reach.USER: has_user, Reach.PROJECT: may_ratify}
             self.fields["reach"].choices = [(reach.value, reach.label) for reach in Reach if offered[reach]]  # type: ignore[attr-defined]
-            self.fields["arguments"].choices = [(name, name) for name in proposal.args or {}]  # type: ignore[attr-defined]
+            self.fields["arguments"].choices = [(name, without_hidden(name)) for name in proposal.args or {}]  # type: ignore[attr-defined]
         else:
-            for name in ("args", "blocks", "arguments", "reach", "until", "further_tools"):
+            for name in ("blocks", "arguments", "reach", "until", "further_tools"):
                 del self.fields[name]
-        if proposal.op not in (Op.ADD, Op.MODIFY):
-            del self.fields["content"]
+
+    @property
+    def argument_rows(self) -> list[Row]:
+        return rows_of(self.correction.root, self) if self.correction.root else []
+
+    @property
+    def mode(self) -> str:
+        """The answer that the form opens on: the one that was refused, if any."""
+        outcome = self.data.get("outcome", "")
+        return Outcome.CORRECT if outcome == Outcome.APPROVE and self.is_edited else outcome
+
+    @property
+    def is_correcting(self) -> bool:
+        return self.data.get("outcome") == Outcome.CORRECT or self.is_edited
+
+    @property
+    def is_edited(self) -> bool:
+        return self.is_bound and bool(self._changes(self.data, self.correction))
+
+    @property
+    def typed(self) -> list[tuple[str, str]]:
+        """What the reviewer wrote, by label, to hand back when there is nothing left to rule on."""
+        written = [name for name in ("reason", "until", "further_tools", "keep_text") if name in self.fields]
+        return [
+            (str(self.fields[name].widget.attrs.get("aria-label") or self[name].label), self.data[name])
+            for name in [*written, *self._changes(self.data, self.correction)]
+            if self.data.get(name)
+        ]
+
+    @property
+    def shown_at(self) -> str:
+        return self.data.get("shown_at") or f"{time.time():.1f}"
 
     def ballot(self) -> Ballot:
         data = self.cleaned_data
         outcome = data["outcome"]
-        edit = self._edit() if outcome in (Outcome.APPROVE, Outcome.CORRECT) else {}
+        if outcome == Outcome.APPROVE and self.correction.is_edited(data):
+            raise Invalid("You have edited this. Choose “Approve as corrected”, or undo the edit.")
         return Ballot(
             outcome,
             data["reason"],
             block=self._block() if outcome == Outcome.REJECT and "blocks" in self.fields else Block(),
             keep=Keep(data["keep"], data["keep_text"]) if data["keep"] else None,
             seen=data["seen"] or None,
-            **edit,
+            read_seconds=self._read_seconds(),
+            **(self.correction.edit(data) if outcome == Outcome.CORRECT else {}),
         )
 
-    def _edit(self) -> dict[str, Any]:
-        name = next((name for name in ("args", "content") if self.cleaned_data.get(name)), None)
-        if name is None:
-            return {}
-        typed = self.cleaned_data[name]
-        value = jsontext.parse(typed, field=name) if name == "args" else clean_text(typed, field=name, limit=len(typed))
-        if self.cleaned_data["outcome"] == Outcome.CORRECT:
-            return {name: value}
-        shown = (
-            (self.proposal.final_args, self.proposal.args)
-            if name == "args"
-            else (self.proposal.final_content, self.proposal.content)
-        )
-        if jsontext.canonical(value) not in map(jsontext.canonical, shown):
-            raise Invalid("you have edited this. Choose “Approve as corrected”, or undo the edit.", field=name)
-        return {}
+    def _rebased(self, posted: QueryDict) -> QueryDict:
+        """Apply only what the reviewer changed to the proposal as it is now. A colleague may have corrected it."""
+        round = posted.get("round", "")
+        stale = round.isascii() and round.isdigit() and len(round) < 5 and int(round) != self.proposal.round
+        changes = self._changes(posted, Correction(self.proposal, int(round)) if stale else self.correction)
+        data = posted.copy()
+        for name, text in (self.correction.shown | changes).items():
+            data[name] = text
+        return data
+
+    @staticmethod
+    def _changes(posted: Any, correction: Correction) -> dict[str, str]:
+        shown = correction.shown
+        typed = {name: posted[name].replace("\r\n", "\n") for name in correction.fields if name in posted}
+        return {name: text for name, text in typed.items() if text != shown.get(name, "")}
+
+    def _read_seconds(self) -> float | None:
+        """The script counts the time on screen. Without it, this is the time since the page was made."""
+        try:
+            counted = self.data.get("read_seconds")
+            seconds = float(counted) if counted else time.time() - float(self.data.get("shown_at", ""))
+        except ValueError:
+            return None
+        return max(seconds, 0) if -1 <= seconds <= LONGEST_READ_SECONDS else None
 
     def _block(self) -> Block:
         data = self.cleaned_data
         blocks = data["blocks"] or Blocks.TOOL
+        if data["arguments"] and blocks == Blocks.TOOL:
+            raise Invalid(
+                "you chose arguments to match. Choose to deny where they match, or untick them.", field="blocks"
+            )
         tools = tuple(name for name in data["further_tools"].replace(";", ",").split(",") if name.strip())
         arguments = tuple(data["arguments"]) if blocks == Blocks.ARGUMENTS else ()
         return Block(blocks, arguments, tools, data["reach"] or Reach.CASE, data["until"])

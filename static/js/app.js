@@ -1,16 +1,12 @@
 // Small comforts for every page. Each page also works without them.
 import { restoreDrafts } from "./drafts.js";
-import { toast } from "./toasts.js";
-
-const localTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+import { localiseTimes } from "./times.js";
+import { showDelayedToast, toast } from "./toasts.js";
 
 function prepare(root) {
-  for (const time of root.querySelectorAll("time[data-local]")) {
-    time.title ||= time.textContent;
-    time.textContent = localTime.format(new Date(time.dateTime));
-  }
+  localiseTimes(root);
   restoreDrafts(root);
-  root.querySelector("[role=alert]")?.scrollIntoView({ block: "center" });
+  root.querySelector("[role=alert]")?.scrollIntoView({ block: "nearest" });
 }
 
 function switchTheme() {
@@ -26,12 +22,13 @@ async function copy(source) {
 }
 
 document.addEventListener("click", (event) => {
-  event.target.closest(".toast")?.remove();
+  event.target.closest(".toast:not(.held)")?.remove();
   const data = event.target.closest("button")?.dataset ?? {};
   if (data.confirm && !confirm(data.confirm)) event.preventDefault();
   if (data.copy) copy(document.getElementById(data.copy));
   if ("themeSwitch" in data) switchTheme();
 });
+document.addEventListener("change", ({ target }) => target.matches("[data-submits]") && target.form.requestSubmit());
 
 // An error page is never swapped into the page, where it would replace what was typed.
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
@@ -43,10 +40,10 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   }
 });
 document.addEventListener("htmx:sendError", () => toast("The server cannot be reached. What you typed is kept."));
+document.addEventListener("htmx:load", ({ target }) => target !== document.body && prepare(target));
 
-document.addEventListener("htmx:load", ({ target }) => {
-  if (target !== document.body) prepare(target);
-  const open = document.getElementById("detail")?.dataset.proposal;
-  for (const row of document.querySelectorAll(".queue-rows a")) row.ariaCurrent = row.dataset.proposal === open ? "true" : null;
-});
 prepare(document);
+showDelayedToast();
+// On a phone the navigation is one row that scrolls sideways.
+const here = document.querySelector(".sidebar [aria-current]");
+if (here) here.parentElement.scrollLeft = here.offsetLeft - (here.parentElement.clientWidth - here.clientWidth) / 2;

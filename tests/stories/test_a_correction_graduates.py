@@ -46,8 +46,8 @@ def test_a_preference_shows_only_in_the_cases_that_its_reviewer_handles(world):
 def test_the_rule_is_written_in_the_form_that_rejects(world, server, visit):
     page = visit(world.reviewer)
     page.goto(world.proposal(world.agent.ask(**CUT)).get_absolute_url())
+    page.get_by_role("button", name="Reject").click()
     page.get_by_label("Reason", exact=True).fill(RULE)
-    page.get_by_text("Keep it beyond this case").click()
     page.get_by_label("Propose as a lesson").check()
     page.get_by_role("button", name="Reject").click()
     expect(page.get_by_text("You cannot rule on this")).to_be_visible()
@@ -56,5 +56,5 @@ def test_the_rule_is_written_in_the_form_that_rejects(world, server, visit):
     page.goto(world.project.proposals.pending().get().get_absolute_url())
     page.get_by_label("Reason", exact=True).fill("It holds for every heritage oak.")
     page.get_by_role("button", name="Approve").first.click()
-    expect(page.get_by_text("Nothing is waiting")).to_be_visible()
+    expect(page.get_by_text("Approved: ")).to_be_visible()
     assert RULE in world.agent.brief(case="tree-case-5000")["text"]

@@ -38,5 +38,5 @@ def test_a_ratifier_follows_an_episode_to_its_draft_and_edits_it(world, server, 
     page.get_by_text("Correct it").click()
     page.locator("textarea[name=content]").fill(LESSON)
     page.get_by_role("button", name="Approve as corrected").click()
-    expect(page.get_by_text("Nothing is waiting")).to_be_visible()
+    expect(page.get_by_text("Approved: ")).to_be_visible()
     assert LESSON in world.agent.brief()["text"]

@@ -74,6 +74,7 @@ def test_the_ruling_made_in_a_browser_binds_across_a_killed_server(world, arbori
     with ThreadPoolExecutor() as pool, server.api(world.agent) as api:
         waiting = pool.submit(api.post, "/gate", json=CUT | {"wait": 55})
         expect(page.locator("#detail")).to_contain_text("18 Cedar Lane")
+        page.get_by_role("button", name="Reject").click()
         page.get_by_label("Reason", exact=True).fill(REASON)
         page.get_by_role("button", name="Reject").click()
         expect(page.get_by_text("Nothing is waiting")).to_be_visible()
@@ -89,7 +90,7 @@ def test_the_ruling_made_in_a_browser_binds_across_a_killed_server(world, arbori
         page.reload()
         page.get_by_label("Reason", exact=True).fill("I have read the assessment.")
         page.get_by_role("button", name="Approve").first.click()
-        expect(page.get_by_text("Nothing is waiting")).to_be_visible()
+        expect(page.get_by_text("Approved: Lift the block")).to_be_visible()
 
         assert api.post("/gate", json=CUT).json()["verdict"] == "wait"
         page.reload()

@@ -1,0 +1,100 @@
+"""The preview of a bulk ruling, which is also the only way to make one."""
+
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.template.defaultfilters import pluralize
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+
+from memory_gov.access.pages import PageRequest, project_page, refusals_on, status_of
+from memory_gov.access.permissions import RULE
+from reviews.council import Council
+from reviews.desk.listing import uuids
+from reviews.desk.services.bulk import MOST_AT_ONCE, Ruled, obstacle, rule_in_bulk, shared_batch
+from reviews.models import Op, Outcome, Proposal
+from reviews.policy.current import policy_of, required_today
+from reviews.services import voting
+from reviews.views.proposal_context import cautions, hides_characters
+from reviews.views.ruling_form import ReasonForm
+
+
+class BulkForm(ReasonForm):
+    outcome = forms.ChoiceField(choices=[(each.value, each.label) for each in (Outcome.APPROVE, Outcome.REJECT)])
+
+
+@dataclass(frozen=True)
+class Item:
+    proposal: Proposal
+    obstacle: str
+    seen: str
+
+
+@never_cache
+@project_page(RULE)
+def bulk(request: PageRequest) -> HttpResponse:
+    """The query names a selection (`proposal`, repeated) or an import (`batch`). The form sends those left ticked."""
+    form, ruled = BulkForm(request.POST or None), Ruled()
+    ticked = _ticked(request)
+    if form.is_valid():
+        with refusals_on(form):
+            ruled = rule_in_bulk(request.project, ticked, **form.cleaned_data, by=request.actor)
+            if count := len(ruled.done):
+                outcome = Outcome(form.cleaned_data["outcome"]).label
+                messages.success(request, f"You {outcome} {count} proposal{pluralize(count)}.")
+            if not ruled.refused:
+                return redirect(reverse("queue", args=[request.project.slug]) + _filters(request))
+    context = _preview(request) | {"form": form, "ticked": ticked, "ruled": ruled, "filters": _filters(request)}
+    return render(request, "desk/bulk.html", context, status=409 if ruled.refused else status_of(form))
+
+
+def _ticked(request: PageRequest) -> dict[UUID, str]:
+    pairs = (value.partition(":") for value in request.POST.getlist("ticked"))
+    return {pk: seen for text, _, seen in pairs for pk in uuids([text])}
+
+
+def _filters(request: PageRequest) -> str:
+    """The queue's filters, which travel with a selection so that the reviewer returns to the same list."""
+    return f"?{query}" if (query := request.GET.get("filters", "")).isprintable() and query else ""
+
+
+def _preview(request: PageRequest) -> dict[str, Any]:
+    waiting = request.project.proposals.pending().in_full().select_related("target__current").order_by("seq")
+    batches = uuids(request.GET.getlist("batch"))[:1]
+    chosen = (
+        waiting.filter(batch__in=batches) if batches else waiting.filter(pk__in=uuids(request.GET.getlist("proposal")))
+    )
+    found = list(chosen[: MOST_AT_ONCE + 1])
+    proposals, policy = found[:MOST_AT_ONCE], policy_of(request.project)
+    batch, seats, items, invariants, reason_required = shared_batch(proposals), {}, [], [], False
+    for proposal in proposals:
+        requirement = required_today(proposal, policy)
+        if (kind := (proposal.permission, requirement)) not in seats:
+            seats[kind] = Council(proposal, requirement).seat(request.user)
+        why = obstacle(proposal, policy, batch) or seats[kind].obstacle or _needs_a_look(proposal)
+        items.append(Item(proposal, why, "" if why else voting.seen_state(proposal)))
+        if not why:
+            invariants = invariants or voting.invariants_beside(proposal)
+            reason_required |= voting.reason_is_required(proposal, requirement, Outcome.APPROVE)
+    return {
+        "ready": [item for item in items if not item.obstacle],
+        "left_out": [item for item in items if item.obstacle],
+        "most": MOST_AT_ONCE,
+        "has_more": len(found) > MOST_AT_ONCE,
+        "has_calls": any(item.proposal.op == Op.ACTION and not item.obstacle for item in items),
+        "origin": proposals[0].origin if batches and proposals else "",
+        "invariants": invariants,
+        "reason_required": reason_required,
+    }
+
+
+def _needs_a_look(proposal: Proposal) -> str:
+    """A warning that the proposal's own page would show is not to be skipped."""
+    if hides_characters(proposal):
+        return "It holds hidden characters."
+    return cautions(proposal).headline if proposal.op == Op.ACTION else ""

@@ -1,0 +1,21 @@
+// Times in the reader's own zone, and ages that keep counting.
+const LOCAL = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const UNITS = [[86400, "d"], [3600, "h"], [60, "min"]];
+const loadedAt = new WeakMap();
+
+export function localiseTimes(root) {
+  for (const time of root.querySelectorAll("time[data-local]")) {
+    time.title ||= time.textContent;
+    time.textContent = LOCAL.format(new Date(time.dateTime));
+  }
+}
+
+// data-ago is the age by the server's clock, so a wrong clock in the browser does not matter.
+setInterval(() => {
+  for (const time of document.querySelectorAll("time[data-ago]")) {
+    if (!loadedAt.has(time)) loadedAt.set(time, Date.now());
+    const seconds = Number(time.dataset.ago) + (Date.now() - loadedAt.get(time)) / 1000;
+    const [size, unit] = UNITS.find(([size]) => seconds >= size) ?? [];
+    if (unit) time.textContent = `${Math.floor(seconds / size)} ${unit} ago`;
+  }
+}, 15_000);
