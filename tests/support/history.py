@@ -6,6 +6,7 @@ from types import SimpleNamespace
 from unittest import mock
 
 import time_machine
+from django.test import override_settings
 from django.utils import timezone
 
 from lessons.models import Memory
@@ -15,6 +16,8 @@ from memory_gov.access.actors import SHELL
 from memory_gov.access.scopes import find_scope
 from memory_gov.access.services import keys, members, roles
 from memory_gov.accounts.services import change_email
+from memory_gov.notify import outbox, sending
+from memory_gov.notify.services import add_mailbox
 from reviews.desk.services.assigning import assign_case
 from reviews.desk.services.commenting import add_comment
 from reviews.learning.models import Draft, Episode
@@ -56,6 +59,7 @@ def run_the_project(world):
     second = world.member("second", "ratifier", "arborist")
     members.set_roles(project, second.member, roles=["ratifier"], by=admin)
     change_email(second.member, "second@example.com", by=second)
+    add_mailbox(project, target="second@example.com", topics=["waiting", "settled"], by=second)
     made.revoked_key = world.agent_key("retired").key
     keys.rotate_key(made.revoked_key, hours=0, by=admin)
     set_stop(project, stopped=True, by=admin)
@@ -107,6 +111,9 @@ def run_the_project(world):
     cases.close_case(made.closed, by=world.reviewer)
     cases.reopen_case(made.closed, by=world.reviewer)
     cases.close_case(made.closed, by=world.reviewer)
+    with override_settings(MAIL_IS_SET_UP=True, EMAIL_BACKEND="django.core.mail.backends.locmem.EmailBackend"):
+        outbox.collect()
+        sending.send_due()
     return made
 
 

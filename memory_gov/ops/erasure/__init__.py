@@ -1,0 +1,1 @@
+"""Taking personal text out of every table, while the chain still verifies."""

@@ -1,0 +1,40 @@
+"""The answers kept for `Idempotency-Key`. They name no scope, so they are found by what they quote."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from django.db.models import QuerySet
+
+from memory_gov.access.models import Replay
+from memory_gov.ops.erasure.extents import Extent
+from memory_gov.ops.tables import BATCH, batches
+from reviews.learning.models import Draft
+
+
+def blank_answers(answers: QuerySet[Replay], extent: Extent) -> None:
+    """Blanked rather than deleted: a late retry is then refused, instead of writing the text back."""
+    kept = answers.filter(key__project=extent.project).exclude(body="")
+    if not kept.exists():
+        return
+    marks = set(_marks(extent)) - {""}
+    bodies = kept.values_list("pk", "body").iterator(BATCH)
+    for quoting in batches([pk for pk, body in bodies if not marks.isdisjoint(_strings(json.loads(body)))]):
+        answers.filter(pk__in=quoting).update(body="", request_hash="")
+
+
+def _marks(extent: Extent) -> Iterator[str]:
+    yield from extent.users.values_list("key", flat=True)
+    yield from extent.cases.values_list("key", flat=True)
+    yield from extent.episodes.values_list("name", flat=True)
+    yield from map(str, Draft.objects.filter(work__in=extent.works).values_list("pk", flat=True))
+    yield from map(str, extent.proposals.values_list("pk", flat=True))
+    yield from map(str, extent.versions.values_list("memory", flat=True))
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
