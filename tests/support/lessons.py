@@ -1,6 +1,6 @@
 """Changing lessons as an agent and a ratifier would."""
 
-from reviews.services.ending import withdraw
+from lessons.services import Words, add_note
 from tests.support.world import ok
 
 
@@ -17,7 +17,7 @@ def revise(world, memory, content=None, **fields):
 
 def read_brief(world, case):
     """As an agent at work in that case."""
-    withdraw(world.proposal(world.agent.ask(case=case, tool="start")), by=world.agent.actor)
+    add_note(world.project, Words("Started."), case=case, by=world.agent.actor)
     world.agent.brief(case=case)
 
 
