@@ -20,7 +20,7 @@ class Correction:
     case: int
     subject: str  # The tool, or the kind of memory change.
     reason: str
-    edits: str = ""  # The corrected arguments and their new values, as canonical text.
+    edits: str = ""  # The corrected arguments and their new values, always spelt the same way.
 
 
 def recurring(corrections: Iterable[Correction]) -> list[list[Correction]]:

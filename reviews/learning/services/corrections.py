@@ -17,7 +17,7 @@ from memory_gov.audit.chain import audited
 from memory_gov.core import jsontext
 from memory_gov.core.errors import Conflict
 from reviews.learning.models import HandledCorrection
-from reviews.learning.recurrence import Correction, recurring
+from reviews.learning.recurrence import LEAST_CASES, Correction, recurring
 from reviews.models import Op, Outcome, Proposal, Status, Vote
 from reviews.services.lifecycle import Grounds
 from reviews.services.proposing import Change, Proposed, propose_memory
@@ -42,8 +42,16 @@ class Offer:
         return _subject(self.rulings[0].proposal)
 
     @property
+    def edit(self) -> str:
+        """The change to the arguments that these rulings keep making, in words. Empty if there is none."""
+        edit, times = Counter(map(_edit, self.rulings)).most_common(1)[0]
+        return edit if times >= LEAST_CASES else ""
+
+    @property
     def text(self) -> str:
-        return Counter(ruling.reason for ruling in self.rulings).most_common(1)[0][0]
+        """The draft. A reason given once ("Too dear") says too little without the edit that it explains."""
+        reason, times = Counter(ruling.reason for ruling in self.rulings).most_common(1)[0]
+        return f"When calling {self.subject}, {self.edit}." if self.edit and times == 1 else reason
 
 
 def offers(project: Project) -> list[Offer]:
@@ -121,9 +129,19 @@ def _subject(proposal: Proposal) -> str:
 
 
 def _correction(ruling: Vote) -> Correction:
-    proposal, edits = ruling.proposal, {}
-    if ruling.outcome == Outcome.CORRECT and proposal.op == Op.ACTION:
-        asked, allowed = proposal.args, jsontext.loaded(ruling.args_json)
-        edits = {name: allowed.get(name) for name in asked | allowed if asked.get(name) != allowed.get(name)}
-    edited = jsontext.canonical(edits) if edits else ""
-    return Correction(ruling.pk, proposal.case_id or 0, _subject(proposal), ruling.reason, edited)
+    proposal = ruling.proposal
+    return Correction(ruling.pk, proposal.case_id or 0, _subject(proposal), ruling.reason, _edit(ruling))
+
+
+def _edit(ruling: Vote) -> str:
+    if ruling.outcome != Outcome.CORRECT or ruling.proposal.op != Op.ACTION:
+        return ""
+    asked, allowed = (
+        {name: jsontext.canonical(value) for name, value in args.items()}
+        for args in (ruling.proposal.args, jsontext.loaded(ruling.args_json))
+    )
+    return " and ".join(
+        f"set {name} to {allowed[name]}" if name in allowed else f"leave out {name}"
+        for name in sorted(asked | allowed)
+        if asked.get(name) != allowed.get(name)
+    )

@@ -37,7 +37,9 @@ def test_a_correction_in_three_cases_is_offered_and_proposed_with_its_rulings(wo
 def test_the_same_edit_recurs_whatever_the_reason_says(world):
     for case, reason in zip("abc", ["Too much.", "Over the limit.", "See the handbook."], strict=True):
         world.rule(world.agent.ask(case=case), "correct", reason, args={"order_id": "A1", "amount": 50})
-    assert [offer.cases for offer in offers(world.project)] == [3]
+    [offer] = offers(world.project)
+    assert (offer.cases, offer.text) == (3, "When calling refund, set amount to 50.")
+    assert "The edit: set amount to 50." in world.browser(world.auditor).get(world.url("learning/corrections/")).text
 
 
 def test_a_dismissed_correction_returns_only_with_three_new_cases(world):
