@@ -8,6 +8,7 @@ from memory_gov.core import limits
 from reviews.learning.models import Draft, WorkReview
 
 MOST_FILES = 50
+NARROW_LINE_CHARS = 32
 
 
 def _lines(rows: int) -> forms.Textarea:
@@ -26,12 +27,15 @@ class WorkReviewForm(forms.Form):
 
 
 class DraftForm(forms.Form):
-    content = forms.CharField(label="Suggested text", widget=_lines(3))
+    content = forms.CharField(label="Suggested text")
     scope = forms.ChoiceField(label="Propose it for")
     despite_verdict = forms.BooleanField(label="It holds, although the work was not approved", required=False)
 
     def __init__(self, draft: Draft, data: Any = None) -> None:
         super().__init__(data, initial={"content": draft.content}, auto_id=f"draft-{draft.position}-%s")
+        # Tall enough that nobody accepts a last line that they never saw.
+        rows = sum(len(line) // NARROW_LINE_CHARS + 1 for line in draft.content.split("\n"))
+        self.fields["content"].widget = _lines(min(rows + 1, 40))
         work = draft.work
         scopes = [(MemoryScope.PROJECT, "The whole project, as a lesson")]
         if work.user:
