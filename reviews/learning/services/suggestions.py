@@ -21,6 +21,8 @@ from reviews.models import Op
 from reviews.services.lifecycle import Grounds
 from reviews.services.proposing import Change, Proposed, propose_memory
 
+TEMPLATE = "<kind of situation>"  # From the prompt in docs/learning.md, which a weak model copies.
+
 
 @dataclass(frozen=True)
 class Submitted:
@@ -145,6 +147,8 @@ def _worth_drafting(parsed: Parsed, scope: Scope) -> tuple[list[Found], list[str
             problems.append(f"Line {found.line}: the suggestion is longer than {limits.CONTENT_CHARS:,} characters.")
         elif earlier := new.get(fold(found.content)):
             problems.append(f"Line {found.line}: the suggestion repeats the one on line {earlier.line}.")
+        elif TEMPLATE in found.content:
+            problems.append(f"Line {found.line}: the suggestion repeats the prompt's template.")
         elif found.content in echoes:
             problems.append(f"Line {found.line}: the suggestion repeats what is already remembered.")
         else:
