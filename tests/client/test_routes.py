@@ -1,4 +1,5 @@
 import asyncio
+import json
 
 import pytest
 from memory_gov_client import APIError
@@ -68,3 +69,8 @@ def test_an_agent_cannot_vote(gov):
 def test_the_async_client_works_across_event_loops(async_gov):
     first = asyncio.run(async_gov.gate("refund", {"amount": 80}))
     assert asyncio.run(async_gov.proposal(first.proposal_id)).args == {"amount": 80}
+
+
+def test_suggestions_name_the_user_so_that_erasing_the_user_reaches_them(relay, connect, case):
+    connect(relay.url, user_id=f"{case}-ann").suggestions("[MEMORY_SUGGESTION] Call after five.")
+    assert json.loads(relay.requests[0].body)["user_id"] == f"{case}-ann"

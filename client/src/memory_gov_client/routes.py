@@ -254,9 +254,11 @@ def experience(
     return gov._transport.request("POST", "/experience", {**gov._scope(case, user_id), **body}, dict)
 
 
-def suggestions(gov: Session, text: str, *, case: Name | None = None, context: Any = None) -> Steps[dict[str, Any]]:
+def suggestions(
+    gov: Session, text: str, *, case: Name | None = None, user_id: Name | None = None, context: Any = None
+) -> Steps[dict[str, Any]]:
     """Hand in an agent's output. Its `[MEMORY_SUGGESTION]` blocks become drafts for a member to look at."""
-    body = {"text": text, "case": gov._scope(case)["case"], "context": gov._json(context, "context")}
+    body = {**gov._scope(case, user_id), "text": text, "context": gov._json(context, "context")}
     return gov._transport.request("POST", "/suggestions", body, dict)
 
 
