@@ -83,11 +83,12 @@ def test_a_call_that_was_sent_back_is_explained_before_it_can_be_queued_again(ag
     [
         (b"{", [], {}, b"not JSON"),
         (bash(tool_input="ls"), [], {}, b"tool_input"),
+        (bash(hook_event_name="BeforeTool"), [], {}, b"BeforeTool"),
         (bash(), ["--wait", "soon"], {}, b"--wait"),
         (bash(), [], {"MEMORY_GOV_KEY": ""}, b"MEMORY_GOV_KEY"),
         (bash(), [], {"MEMORY_GOV_KEY": "wrong"}, b"401"),
     ],
-    ids=["broken", "misshapen", "bad flag", "no key", "wrong key"],
+    ids=["broken", "misshapen", "unknown event", "bad flag", "no key", "wrong key"],
 )
 def test_any_error_blocks_the_tool(agent_env, event, flags, env, complaint):
     done = run(event, *flags, **env)

@@ -75,6 +75,8 @@ def _field(event: dict[str, Any], name: str, kind: type) -> Any:
 def _handle(event: dict[str, Any], flags: argparse.Namespace) -> dict[str, Any] | None:
     name = _field(event, "hook_event_name", str)
     if name not in ("SessionStart", "PreToolUse", "PostToolUse", "PostToolUseFailure"):
+        if "tool_name" in event:  # Silence would let the tool run, in a host that names its events otherwise.
+            raise ValueError(f"the hook answers PreToolUse, and was given {name!r}")
         return None  # Exit 2 means other things there: on Stop, it would keep the agent from ever stopping.
     case = flags.case or os.environ.get("MEMORY_GOV_CASE") or f"session-{_field(event, 'session_id', str)}"
     with Client(case=case, user_id=flags.user_id) as gov:
@@ -100,7 +102,7 @@ def _decide(gov: Client, files: "_Files", event: dict[str, Any], wait: float) ->
     call = Call(gov, tool, values, options, schema=schema)
     decision = run(call.ask(wait=wait))
     if decision.verdict in ("wait", "ready"):
-        return _deny(f"{decision.message} Make exactly the same call again to get the ruling.")
+        return _deny(decision.message)
     call.delivered(decision)
     if decision.verdict != "allow":
         again = " To run it another time, make the call again and a reviewer will be asked."

@@ -89,7 +89,7 @@ class _ToolGate:
         except MemoryGovError as error:
             return _refusal(not_run(name, error))
         if decision.verdict in ("wait", "ready"):
-            return _refusal(f"{decision.message} Call it again with the same arguments to get the ruling.")
+            return _refusal(decision.message)
         # Once claimed, see the call through and report it, even if the host gives up meanwhile.
         with anyio.CancelScope(shield=True):
             result = await self._run(name, call, decision) if decision.verdict == "allow" else _replay(call, decision)
