@@ -121,7 +121,7 @@ def _run(sql: str, values: list[Any], database: Any) -> list[Any]:
         with database.wrap_database_errors:
             return database.connection.execute(_with_question_marks(sql), values).fetchall()
     with database.cursor() as cursor:
-        if database.vendor == "postgresql":
+        if database.vendor == "postgresql" and not watched:
             # Django's cursor puts the values into the text, so the server would never see a statement twice.
             cursor.cursor = psycopg.Cursor(database.connection)
         cursor.execute(sql, values)

@@ -25,7 +25,7 @@ class History:
 def history_of(
     fingerprint: str, agent: Agent, attempt_name: str, revises: UUID | None, repeats: UUID | None
 ) -> History:
-    found = _proposals_of(fingerprint, attempt_name, revises)
+    found = sorted(_proposals_of(fingerprint, attempt_name, revises), key=lambda each: -each.seq)
     own = [each for each in found if each.agent_id == agent.pk and not each.superseded]
     ties = {each: tie for each in own if (tie := each.tied_as_revision if revises else each.tied)}
     latest = max(ties, key=ties.__getitem__, default=None)
@@ -41,7 +41,14 @@ def head_and_stop(agent: Agent) -> tuple[int, bool]:
 
 
 def active_constraints(scope: Scope) -> list[Constraint]:
-    return _constraints(scope.project.pk, scope.case.pk if scope.case else None, scope.user_pk)
+    place = scope.project.pk, scope.case.pk if scope.case else None, scope.user_pk
+    # Most calls meet none, and asking for a few columns is much quicker than asking for a hundred.
+    return _constraints(*place) if _constraint_ids(*place) else []
+
+
+def standing_approvals(proposal: Proposal, now: datetime) -> list[StandingApproval]:
+    wanted = proposal.project_id, proposal.tool, now
+    return _standing_approvals(*wanted) if _standing_ids(*wanted) else []
 
 
 @prepared
@@ -53,7 +60,12 @@ def _proposals_of(fingerprint: str, attempt_name: str, revises: UUID | None) -> 
         tied_as_revision=Subquery(attempts.filter(revises_id=revises)[:1]),
         is_lifted=Exists(Constraint.objects.filter(rejection=OuterRef("pk"), lifted_at__isnull=False)),
     )
-    return found.select_related("ruling__member", "correction", "execution__report").order_by("-seq")
+    return found.select_related("ruling__member", "correction", "execution__report")
+
+
+@prepared
+def _constraint_ids(project_id: int, case_id: int | None, user_pk: int | None) -> QuerySet[Constraint, tuple[UUID]]:
+    return Constraint.objects.active().reaching(project_id, case_id, user_pk).values_list("pk")[:1]
 
 
 @prepared
@@ -78,6 +90,11 @@ def _head_and_stops(agent_id: int) -> QuerySet[Agent, tuple[int, datetime | None
 
 
 @prepared
-def standing_approvals(project_id: int, tool: str, now: datetime) -> QuerySet[StandingApproval]:
+def _standing_ids(project_id: int, tool: str, now: datetime) -> QuerySet[StandingApproval, tuple[int]]:
+    return StandingApproval.objects.live(now).filter(project=project_id, proposal__tool=tool).values_list("pk")[:1]
+
+
+@prepared
+def _standing_approvals(project_id: int, tool: str, now: datetime) -> QuerySet[StandingApproval]:
     live = StandingApproval.objects.live(now).filter(project=project_id, proposal__tool=tool)
     return live.select_related("proposal__ruling__member").order_by("pk")

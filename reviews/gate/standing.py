@@ -12,7 +12,7 @@ from reviews.services.lifecycle import settle
 
 
 def covering(proposal: Proposal, needed: Requirement) -> StandingApproval | None:
-    for rule in lookup.standing_approvals(proposal.project_id, proposal.tool, timezone.now()):
+    for rule in lookup.standing_approvals(proposal, timezone.now()):
         if may_stand_in(rule, needed) and rule.terms.allow(proposal.args):
             return rule
     return None

@@ -51,6 +51,11 @@ APPROVALS = (Status.APPROVED, Status.CORRECTED)
 RULINGS = (*APPROVALS, Status.REJECTED, Status.NEEDS_REWORK, Status.REVOKED)
 
 
+def _index_where_set(name: str, *fields: str) -> models.Index:
+    """Most proposals leave these columns empty, and each index that a row enters is one more page to sync."""
+    return models.Index(fields=fields, condition=Q((f"{name}__isnull", False)), name=f"proposal_by_{name}")
+
+
 class ProposalQuerySet(models.QuerySet["Proposal"]):
     def pending(self) -> "ProposalQuerySet":
         return self.filter(status=Status.PENDING)
@@ -123,9 +128,11 @@ class Proposal(Sealed):
     group = models.CharField(max_length=limits.NAME_CHARS, blank=True)
     topic = models.CharField(max_length=limits.NAME_CHARS, blank=True)
     properties_json = models.TextField("properties", blank=True)
-    target = models.ForeignKey(Memory, models.PROTECT, null=True, blank=True, related_name="changes")
+    target = models.ForeignKey(Memory, models.PROTECT, null=True, blank=True, related_name="changes", db_index=False)
     base_version = models.PositiveIntegerField(null=True, blank=True)
-    constraint = models.ForeignKey("Constraint", models.PROTECT, null=True, blank=True, related_name="lifts")
+    constraint = models.ForeignKey(
+        "Constraint", models.PROTECT, null=True, blank=True, related_name="lifts", db_index=False
+    )
 
     # Why, and where it came from.
     summary = models.TextField(blank=True)
@@ -133,9 +140,11 @@ class Proposal(Sealed):
     evidence_json = models.TextField("evidence", blank=True)
     context_json = models.TextField("context", blank=True)
     origin = models.CharField(max_length=limits.NAME_CHARS, blank=True)
-    batch = models.UUIDField(null=True, blank=True, db_index=True)
-    revises = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="revisions")
-    derived_from = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="derivations")
+    batch = models.UUIDField(null=True, blank=True)
+    revises = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="revisions", db_index=False)
+    derived_from = models.ForeignKey(
+        "self", models.PROTECT, null=True, blank=True, related_name="derivations", db_index=False
+    )
 
     # The review it needs. This can rise while it is pending, and never falls.
     risk = models.CharField(max_length=6, choices=Risk)
@@ -150,7 +159,9 @@ class Proposal(Sealed):
     correction = models.ForeignKey("Vote", models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
     corrected_fingerprint = models.CharField(max_length=64, blank=True, editable=False)
     ruling = models.ForeignKey("Vote", models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
-    standing = models.ForeignKey("StandingApproval", models.PROTECT, null=True, blank=True, related_name="allowed")
+    standing = models.ForeignKey(
+        "StandingApproval", models.PROTECT, null=True, blank=True, related_name="allowed", db_index=False
+    )
     settled_at = models.DateTimeField(null=True, blank=True)
     settled_seq = models.PositiveBigIntegerField(null=True, blank=True)
     superseded = models.BooleanField(
@@ -163,9 +174,7 @@ class Proposal(Sealed):
     class Meta:
         indexes = [
             models.Index(fields=["project", "status", "seq"]),
-            models.Index(fields=["project", "settled_seq"]),
             models.Index(fields=["case", "seq"]),
-            models.Index(fields=["end_user", "seq"]),
             models.Index(fields=["fingerprint"]),
             models.Index(fields=["agent", "status"], condition=Q(status="pending"), name="proposal_waiting_by_agent"),
             models.Index(
@@ -175,6 +184,12 @@ class Proposal(Sealed):
             ),
             models.Index(
                 fields=["status", "expires_at"], condition=Q(expires_at__isnull=False), name="proposal_expiry"
+            ),
+            _index_where_set("settled_seq", "project", "settled_seq"),
+            _index_where_set("end_user", "end_user", "seq"),
+            *(
+                _index_where_set(name, name)
+                for name in ("target", "constraint", "batch", "revises", "derived_from", "standing")
             ),
         ]
         constraints = [

@@ -56,9 +56,10 @@ def cast_vote(proposal: Proposal, ballot: Ballot, *, by: Actor) -> Vote:
         if not vote.reason and reason_is_required(proposal, requirement, ballot.outcome):
             raise Invalid("a reason is required. The agent will read it.", field="reason")
         in_favour = ballot.outcome in (Outcome.APPROVE, Outcome.CORRECT)
+        earlier = council.votes_this_round()
         if in_favour:
             _require_as_read(proposal, ballot)
-            _require_first_vote(council, vote)
+            _require_first_vote(vote, earlier)
 
         raise_requirement(chain, proposal, requirement)
         _record(chain, proposal, vote, ballot)
@@ -68,7 +69,7 @@ def cast_vote(proposal: Proposal, ballot: Ballot, *, by: Actor) -> Vote:
             )
             if vote.outcome == Outcome.REJECT and proposal.op == Op.ACTION:
                 leave_constraint(chain, proposal, ballot.block, by=by)
-        elif council.tally().suffices:
+        elif council.tally([*earlier, vote]).suffices:
             effects.carry_out(chain, proposal, vote, policy, by=by)
         if ballot.keep:
             graduate(vote, ballot.keep, by=by)
@@ -117,8 +118,8 @@ def _require_as_read(proposal: Proposal, ballot: Ballot) -> None:
         raise ChangedSinceRead(f"{what} while you were reading. Look at it again, then rule.")
 
 
-def _require_first_vote(council: Council, vote: Vote) -> None:
-    if vote.outcome == Outcome.APPROVE and any(other.member == vote.member for other in council.votes_this_round()):
+def _require_first_vote(vote: Vote, earlier: list[Vote]) -> None:
+    if vote.outcome == Outcome.APPROVE and any(other.member == vote.member for other in earlier):
         raise Conflict("You have already voted for this proposal. It needs another member.")
 
 

@@ -5,7 +5,9 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from reviews.gate import asking
 from reviews.services import ending
+from reviews.services.ending import revoke
 from reviews.services.policy import set_stop
 from tests.support.world import REFUND, ok
 
@@ -232,3 +234,23 @@ def test_asking_again_writes_nothing(world):
     before = world.verbs()
     world.agent.ask()
     assert world.verbs() == before
+
+
+@pytest.mark.parametrize("meanwhile", ["constraint", "revoked", "stopped", "spent"])
+def test_what_happens_while_a_claim_waits_for_the_lock_counts(world, monkeypatch, meanwhile):
+    approved, other = world.rule(world.agent.ask()), world.agent.ask(args={"amount": 1})
+    act = {
+        "constraint": lambda: world.rule(other, "reject"),
+        "revoked": lambda: revoke(approved, reason="No.", by=world.reviewer),
+        "stopped": lambda: set_stop(world.project, stopped=True, by=world.admin),
+        "spent": world.agent.ask,
+    }[meanwhile]
+
+    def after_a_wait(*arguments, **named):
+        monkeypatch.undo()
+        act()
+        return asking.audited(*arguments, **named)
+
+    monkeypatch.setattr(asking, "audited", after_a_wait)
+    answer = world.agent.ask()
+    assert (answer["cause"] or answer["verdict"]) == meanwhile
