@@ -2,8 +2,10 @@ import pytest
 
 from lessons.services import Words, add_note
 from memory_gov.core.errors import Forbidden
+from memory_gov.ops.erasure.erasing import erase
 from reviews.services import reverting
 from reviews.services.cases import close_case
+from tests.support.audit import assert_verifies
 from tests.support.lessons import believed, propose_change, read_brief, revise
 
 OLD, NEW, WHY = "Every five years.", "Every two years.", "It proved wrong."
@@ -41,6 +43,7 @@ def test_rolling_back_adds_a_version_with_its_own_ruling(world, lesson):
     ruling = world.proposal(versions[-1].proposal_id).ruling
     assert (ruling.member, ruling.role, ruling.reason) == (world.ratifier.member, "ratifier", WHY)
     assert believed(world) == {OLD}
+    assert_verifies()
 
 
 def test_a_retracted_lesson_is_not_served_and_can_be_restored_once(world, lesson):
@@ -51,6 +54,19 @@ def test_a_retracted_lesson_is_not_served_and_can_be_restored_once(world, lesson
     assert believed(world) == {NEW}
     assert "an earlier removal of it" in world.browser(world.auditor).get(f"{restored}lineage/").text
     assert confirm(world, lesson, "roll-back/2").status_code == 409
+    assert_verifies()
+
+
+def test_an_erased_lesson_shows_no_words_and_cannot_be_brought_back(world, lesson):
+    then = lesson.versions.get(number=1).created_at.isoformat()
+    erase(lesson, by=world.admin)
+    browser, path = world.browser(world.ratifier), lesson.get_absolute_url()
+    pages = [browser.get(path + page) for page in ("", "cases/", "lineage/")]
+    pages.append(browser.get(world.url("lessons/"), {"as_of": then}))
+    assert {(page.status_code, "years" in page.text, "roll-back" in page.text) for page in pages} == {
+        (200, False, False)
+    }
+    assert browser.get(f"{path}roll-back/1/").status_code == 404
 
 
 def test_the_open_cases_that_read_what_is_undone_are_listed_with_what_could_still_run(world, lesson):
