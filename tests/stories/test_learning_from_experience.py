@@ -35,8 +35,8 @@ def test_a_ratifier_follows_an_episode_to_its_draft_and_edits_it(world, server, 
     page.get_by_role("link", name=PARTS["task_goal"]).click()
     page.get_by_role("link", name="Open the proposal").click()
     page.get_by_label("Reason", exact=True).fill("Made general.")
-    page.get_by_text("Correct it").click()
+    page.get_by_role("button", name="Correct").click()
     page.locator("textarea[name=content]").fill(LESSON)
     page.get_by_role("button", name="Approve as corrected").click()
-    expect(page.get_by_text("Approved: ")).to_be_visible()
+    expect(page.get_by_text("Corrected: ")).to_be_visible()
     assert LESSON in world.agent.brief()["text"]
