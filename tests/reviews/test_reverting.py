@@ -59,6 +59,7 @@ def test_a_retracted_lesson_is_not_served_and_can_be_restored_once(world, lesson
 
 def test_an_erased_lesson_shows_no_words_and_cannot_be_brought_back(world, lesson):
     then = lesson.versions.get(number=1).created_at.isoformat()
+    revise(world, lesson)
     erase(lesson, by=world.admin)
     browser, path = world.browser(world.ratifier), lesson.get_absolute_url()
     pages = [browser.get(path + page) for page in ("", "cases/", "lineage/")]
