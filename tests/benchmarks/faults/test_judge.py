@@ -9,13 +9,25 @@ EIGHTY, FIFTY = {"amount": 80}, {"amount": 50}
 
 
 def asked(case, proposal, verdict, after_rejection=False):
-    return dict(event="asked", case=case, proposal=proposal, verdict=verdict, after_rejection=after_rejection)
+    return {
+        "event": "asked",
+        "case": case,
+        "proposal": proposal,
+        "verdict": verdict,
+        "after_rejection": after_rejection,
+    }
 
 
 def voted(proposal, outcome, args=None, content=None):
-    return dict(
-        event="voted", client="r", proposal=proposal, outcome=outcome, reason="Why.", args=args, content=content
-    )
+    return {
+        "event": "voted",
+        "client": "r",
+        "proposal": proposal,
+        "outcome": outcome,
+        "reason": "Why.",
+        "args": args,
+        "content": content,
+    }
 
 
 def ran(case, proposal, args=EIGHTY):
