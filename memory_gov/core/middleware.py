@@ -4,7 +4,7 @@ from urllib.parse import urlencode
 
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig
-from django.db import InterfaceError, OperationalError
+from django.db import InterfaceError, InternalError, OperationalError, connection
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render, resolve_url
 from django.template.loader import render_to_string
@@ -18,6 +18,7 @@ logger = logging.getLogger(__name__)
 
 Handler = Callable[[HttpRequest], HttpResponse]
 JSON_PREFIXES = ("/api/", "/v1/", "/healthz", "/readyz", "/metrics")
+READ_ONLY_SQLSTATE = "25006"
 
 
 def wants_json(request: HttpRequest) -> bool:
@@ -32,6 +33,9 @@ def as_refusal(error: Exception) -> Refusal | None:
     if isinstance(error, RequestDataTooBig):
         return TooLarge(f"is larger than the limit of {limits.BODY_BYTES:,} bytes.", field="body")
     if isinstance(error, OperationalError | InterfaceError):
+        return _database_is_away(error)
+    if isinstance(error, InternalError) and getattr(error.__cause__, "sqlstate", None) == READ_ONLY_SQLSTATE:
+        connection.close_at = 0  # After a failover, only a new connection can reach the new primary.
         return _database_is_away(error)
     return None
 

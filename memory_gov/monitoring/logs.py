@@ -9,6 +9,21 @@ from typing import Any
 request_id: ContextVar[str] = ContextVar("request_id", default="")
 
 
+def route_of(request: Any) -> str:
+    """What a log names in place of the path, which can hold a one-time link's token, and whose values have no bound."""
+    return f"/{request.resolver_match.route}" if request.resolver_match else "other"
+
+
+class WithoutPaths(logging.Filter):
+    """Django reports a failed request as "<reason>: <path>"."""
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        request = getattr(record, "request", None)
+        if request and record.msg == "%s: %s" and isinstance(record.args, tuple):
+            record.args = (record.args[0], route_of(request))
+        return True
+
+
 def _fields(record: logging.LogRecord) -> dict[str, Any]:
     current = request_id.get() or getattr(getattr(record, "request", None), "id", "")
     return ({"request_id": current} if current else {}) | getattr(record, "fields", {})

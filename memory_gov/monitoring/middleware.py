@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from memory_gov.core import parking
 from memory_gov.core.middleware import Handler
 from memory_gov.monitoring import tally
-from memory_gov.monitoring.logs import request_id
+from memory_gov.monitoring.logs import request_id, route_of
 
 logger = logging.getLogger("memory_gov.requests")
 
@@ -42,8 +42,7 @@ def observe(get_response: Handler) -> Handler:
 
 
 def _report(request: HttpRequest, response: HttpResponse, seconds: float) -> None:
-    # The route and never the path, which can hold a one-time link's token, and whose values have no bound.
-    route = f"/{request.resolver_match.route}" if request.resolver_match else "other"
+    route = route_of(request)
     method = request.method if request.method in METHODS else "other"
     is_replay = parking.is_replay(request)
     if settings.METRICS_TOKEN and not is_replay:

@@ -22,11 +22,13 @@ LOGGING = {
         "text": {"()": "memory_gov.monitoring.logs.TextFormatter"},
         "json": {"()": "memory_gov.monitoring.logs.JsonFormatter"},
     },
+    "filters": {"without_paths": {"()": "memory_gov.monitoring.logs.WithoutPaths"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": _FORMAT}},
     # Libraries stay at warnings: at `info`, httpx would log the addresses of webhooks, which are secrets.
     "root": {"handlers": ["console"], "level": "ERROR" if _LEVEL == "ERROR" else "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
+        "django.request": {"filters": ["without_paths"]},
         **{package: {"level": _LEVEL} for package in ("memory_gov", "reviews", "lessons")},
     },
 }

@@ -2,7 +2,7 @@ import json
 import logging
 
 import pytest
-from django.db import OperationalError, connection
+from django.db import OperationalError, close_old_connections, connection
 from django.test import Client
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -78,6 +78,16 @@ def test_without_a_database_the_server_is_alive_but_not_ready_and_says_when_to_r
     assert Client().get("/readyz").json() == {"status": "ready"}
 
 
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="Only PostgreSQL fails over.")
+def test_a_primary_that_became_read_only_is_a_503_and_is_left(transactional_db, world):
+    with connection.cursor() as cursor:
+        cursor.execute("SET default_transaction_read_only = on")
+    refused = world.agent.post("/gate", case="c", tool="t", args={})
+    close_old_connections()  # A real server does this after each request.
+    assert (refused.status_code, refused["Retry-After"]) == (503, "2")
+    assert world.agent.ask()["verdict"] == "wait"
+
+
 def test_probes_answer_to_any_host_name_and_pages_do_not(db):
     client = Client(HTTP_HOST="10.0.0.5:8000")
     assert [client.get(path).status_code for path in ("/healthz", "/readyz", "/accounts/login/")] == [200, 200, 400]
@@ -99,6 +109,14 @@ def test_the_log_holds_no_link_key_or_callers_text(world, lines):
     assert len(lines()) == 2
     for secret in (link.split("/")[-2], world.agent.secret, "patient-4417", "two words"):
         assert secret not in logged
+
+
+def test_a_link_that_fails_is_not_logged_either(world, lines):
+    link = links.invite(world.project, world.reviewer.member, by=SHELL)
+    with database_down():
+        Client().get(link)
+    assert "Service Unavailable: /welcome/<int:user_id>/<token>/" in [line["message"] for line in lines()]
+    assert link.split("/")[-2] not in json.dumps(lines())
 
 
 def test_a_traceback_stays_on_its_line_in_json_and_text_shows_the_fields():
