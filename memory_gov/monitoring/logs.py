@@ -24,6 +24,15 @@ class WithoutPaths(logging.Filter):
         return True
 
 
+class WorkerDeaths(logging.Filter):
+    """uvicorn reports a dead worker at `info`, among its greetings. Keep that one line, as a warning."""
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.levelno == logging.INFO and record.getMessage().endswith("] died"):
+            record.levelno, record.levelname = logging.WARNING, "WARNING"
+        return record.levelno >= logging.getLogger().level
+
+
 def _fields(record: logging.LogRecord) -> dict[str, Any]:
     current = request_id.get() or getattr(getattr(record, "request", None), "id", "")
     return ({"request_id": current} if current else {}) | getattr(record, "fields", {})

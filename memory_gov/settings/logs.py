@@ -22,13 +22,17 @@ LOGGING = {
         "text": {"()": "memory_gov.monitoring.logs.TextFormatter"},
         "json": {"()": "memory_gov.monitoring.logs.JsonFormatter"},
     },
-    "filters": {"without_paths": {"()": "memory_gov.monitoring.logs.WithoutPaths"}},
+    "filters": {
+        "without_paths": {"()": "memory_gov.monitoring.logs.WithoutPaths"},
+        "worker_deaths": {"()": "memory_gov.monitoring.logs.WorkerDeaths"},
+    },
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": _FORMAT}},
     # Libraries stay at warnings: at `info`, httpx would log the addresses of webhooks, which are secrets.
     "root": {"handlers": ["console"], "level": "ERROR" if _LEVEL == "ERROR" else "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
         "django.request": {"filters": ["without_paths"]},
+        "uvicorn.error": {"level": "INFO", "filters": ["worker_deaths"]},
         **{package: {"level": _LEVEL} for package in ("memory_gov", "reviews", "lessons")},
     },
 }

@@ -31,11 +31,14 @@ def test_every_promise_is_kept_through_every_kind_of_fault(postgres):
     with tempfile.TemporaryDirectory() as work:
         Path(work).chmod(0o711)
         evidence = Harness(plan, Path(work)).run(plan.faults())
+        log = Path(work, "serve.log").read_text()
 
     assert judge.breaches(evidence) == {}
     assert len(set(plan.faults())) == (6 if postgres else 4)
     figures = judge.figures(evidence)
     assert min(figures["Calls run"], figures["Requests cut off"], figures["503 answers"]) > 0, figures
+    assert "WARNING uvicorn.error Child process" in log
+    assert " INFO " not in log
 
 
 def test_a_seed_fixes_the_order_of_the_faults():
