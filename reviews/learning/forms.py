@@ -69,7 +69,8 @@ class SeveralFilesField(forms.FileField):
 
 
 class UploadForm(forms.Form):
-    files = SeveralFilesField(
+    # Django takes declared fields off the class, so this does not hide `Form.files`.
+    files = SeveralFilesField(  # type: ignore[assignment]
         help_text="AGENTS.md, CLAUDE.md, .cursorrules, .mdc, Copilot instructions, or a CSV or .xlsx spreadsheet.",
         allow_empty_file=True,
     )
