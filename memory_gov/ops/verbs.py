@@ -2,7 +2,7 @@ from memory_gov.audit.vocabulary import register
 
 # Each of these carries `rows`: how many rows of each sealed model it blanked.
 ERASURES = {
-    "case.erased": "erased the case's text",
+    "case.erased": "erased a case's text",
     "user.erased": "erased a user's text, and that of their cases",
     "memory.erased": "erased the wording of a memory that is no longer in force",
     "cases.erased": "erased closed cases that were past their retention",

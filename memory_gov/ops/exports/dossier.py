@@ -1,6 +1,7 @@
 """Everything on record about one case."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
@@ -34,6 +35,7 @@ _LAID_OUT = ("access.", "lessons.", "reviews.")
 class Moment:
     event: Event
     sealed: Sealed | None  # The row whose seal the event holds.
+    proposal_number: int | None  # Where the proposal that it is about stands in the dossier.
 
     @property
     def words(self) -> list[str]:
@@ -58,19 +60,21 @@ def dossier_of(case: Case) -> Dossier:
     versions = Prefetch("versions", MemoryVersion.objects.select_related("agent", "member").order_by("number"))
     with snapshot():
         case = Case.objects.select_related("project", "end_user").get(pk=case.pk)
+        proposals = list(case.proposals.in_full().prefetch_related(votes).order_by("seq"))
         return Dossier(
             case=case,
             checkpoint=checkpoint_of(case.project),
-            proposals=list(case.proposals.in_full().prefetch_related(votes).order_by("seq")),
+            proposals=proposals,
             constraints=list(case.constraints.in_full().order_by("seq")),
             memories=list(case.memories.prefetch_related(versions).order_by("created_at")),
-            moments=_moments(case),
+            moments=_moments(case, proposals),
         )
 
 
 def as_html(dossier: Dossier) -> str:
     """One file that needs no server: no script, and its styles inside."""
     styles = "\n".join(Path(str(finders.find(name))).read_text(encoding="utf-8") for name in STYLES)
+    styles = re.sub(r"@font-face\s*{[^}]*}", "", styles)
     return render_to_string("ops/dossier_file.html", {"dossier": dossier, "styles": mark_safe(styles)})
 
 
@@ -93,7 +97,7 @@ def as_json(dossier: Dossier) -> str:
     return json.dumps(plain(document), indent=2, ensure_ascii=False) + "\n"
 
 
-def _moments(case: Case) -> list[Moment]:
+def _moments(case: Case, proposals: list[Proposal]) -> list[Moment]:
     chain = Event.objects.filter(chain=case.project.chain_id)
     events = set(chain.filter(case_id=case.pk))
     if case.end_user_id:
@@ -101,7 +105,11 @@ def _moments(case: Case) -> list[Moment]:
     if case.erased_at:  # Retention erases many cases under one event.
         events.update(chain.filter(at=case.erased_at, verb__in=ERASURES))
     rows = dict(_sealed_rows([event for event in events if "seal" in event.details]))
-    return [Moment(event, rows.get(event.seq)) for event in sorted(events, key=lambda event: event.seq)]
+    numbers = {str(proposal.pk): number for number, proposal in enumerate(proposals, 1)}
+    return [
+        Moment(event, rows.get(event.seq), numbers.get(event.details.get("proposal", event.object_id)))
+        for event in sorted(events, key=lambda event: event.seq)
+    ]
 
 
 def _sealed_rows(events: list[Event]) -> Iterator[tuple[int, Sealed]]:

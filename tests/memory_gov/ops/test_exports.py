@@ -94,6 +94,7 @@ def test_a_dossier_tells_its_case_and_no_other(world, command):
         assert words in text
         assert words in page
     assert "zanzibar" not in text + page
+    assert page.count('href="#proposal-2"') == 3  # Proposed, voted on, rejected.
 
 
 def test_the_html_dossier_stands_alone_and_keeps_text_as_text(world, command):
@@ -101,7 +102,7 @@ def test_the_html_dossier_stands_alone_and_keeps_text_as_text(world, command):
     world.rule(world.agent.ask(case=markup, summary=markup, args={markup: markup}), "reject", markup, until=markup)
     page = command("export_case", markup, "--format", "html", *ACME)
     assert "&lt;script&gt;" in page
-    assert not re.search(r"<(script|img|link|use)\b", page)
+    assert not re.search(r"<(script|img|link|use)\b|@font-face", page)
 
 
 def test_an_erased_case_keeps_a_dossier_of_who_did_what(world, command):
