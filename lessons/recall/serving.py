@@ -1,18 +1,33 @@
 """The record of which memory versions each case was given."""
 
 from collections.abc import Collection
+from typing import NamedTuple
 
 from lessons.recall.models import Served
-from memory_gov.access.actors import Actor
-from memory_gov.access.scopes import Scope
+from memory_gov.access.actors import Actor, require_contributor
+from memory_gov.access.scopes import Scope, mention
 from memory_gov.audit.chain import audited
 
 
-def record_served(scope: Scope, version_ids: Collection[int], *, by: Actor) -> None:
-    """Only what is new to this case and user is written, so reading the same brief again takes no lock."""
-    if not _new(scope, version_ids):
+class Names(NamedTuple):
+    """The case and the user as the request gave them."""
+
+    case: str | None = None
+    user_id: str | None = None
+
+
+def record_served(scope: Scope, version_ids: Collection[int], *, names: Names, by: Actor) -> None:
+    """Only what is new to this case and user is written, so reading the same brief again takes no lock.
+
+    An agent often reads the brief before anything else in a case. The case is then made, to hold the record.
+    """
+    opens_the_case = bool(version_ids and by.agent and names.case and not scope.case)
+    if not opens_the_case and not _new(scope, version_ids):
         return
     with audited(scope.project, actor=by) as chain:
+        if opens_the_case:
+            require_contributor(by, scope.project)
+            scope = mention(chain, scope.project, by=by, case=names.case, user_id=names.user_id)
         if new := _new(scope, version_ids):
             Served.objects.bulk_create(
                 Served(version_id=id_, case=scope.case, end_user=scope.user, at=chain.now) for id_ in new

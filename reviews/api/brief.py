@@ -3,6 +3,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from lessons.models import Memory
+from lessons.recall.serving import Names
 from lessons.schemas import MemoryOut, memory_out
 from memory_gov.access.api import ApiRequest, StrictRouter
 from memory_gov.access.scopes import find_scope
@@ -38,7 +39,7 @@ def get_brief(request: ApiRequest, body: BriefIn) -> BriefOut:
     """What an agent should read at start or resume: rulings, constraints, what is waiting, and memory."""
     expire_overdue(request.project)
     scope = find_scope(request.project, by=request.actor, case=body.case, user_id=body.user_id)
-    brief = serve_brief(scope, query=body.query, budget=body.budget, by=request.actor)
+    brief = serve_brief(scope, Names(body.case, body.user_id), query=body.query, budget=body.budget, by=request.actor)
 
     def section(name: str) -> list[Any]:
         return [entry.subject for entry in brief.kept if entry.section == name]

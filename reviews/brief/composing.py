@@ -2,7 +2,7 @@
 
 from lessons.models import Memory
 from lessons.recall.search import QUERY_CHARS, search
-from lessons.recall.serving import record_served
+from lessons.recall.serving import Names, record_served
 from memory_gov.access.actors import Actor
 from memory_gov.access.scopes import Scope
 from memory_gov.core import limits
@@ -32,10 +32,11 @@ def compose(scope: Scope, *, query: str = "", budget: int = DEFAULT_BUDGET) -> L
     return brief
 
 
-def serve_brief(scope: Scope, *, query: str = "", budget: int = DEFAULT_BUDGET, by: Actor) -> Layout:
+def serve_brief(scope: Scope, names: Names, *, query: str = "", budget: int = DEFAULT_BUDGET, by: Actor) -> Layout:
     """The brief, with a record of the memory versions in it."""
     brief = compose(scope, query=query, budget=budget)
-    record_served(scope, [entry.subject.current.pk for entry in brief.kept if isinstance(entry.subject, Memory)], by=by)
+    versions = [entry.subject.current.pk for entry in brief.kept if isinstance(entry.subject, Memory)]
+    record_served(scope, versions, names=names, by=by)
     return brief
 
 

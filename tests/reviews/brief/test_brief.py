@@ -118,6 +118,13 @@ def test_a_brief_records_each_version_that_it_serves_once(world):
     assert world.verbs().count("brief.served") == 2
 
 
+def test_a_case_that_starts_with_its_brief_is_recorded_as_served(world):
+    world.remember("Check the order first.")
+    world.agent.brief(case="new", user_id="lee")
+    served = Served.objects.get()
+    assert (served.case.key, served.case.end_user.key) == ("new", "lee")
+
+
 def test_a_longer_brief_takes_no_more_queries(world):
     def queries():
         world.agent.brief(case="order-1")
