@@ -43,6 +43,15 @@ class Postgres:
             connection.execute(f"CREATE DATABASE {database}")
         return self.url(database)
 
+    def warm(self, database: str) -> None:
+        """Read the database into the server's buffers, indexes last, as it would be after a while in use."""
+        with psycopg.connect(self.url(database), autocommit=True) as connection:
+            connection.execute("CREATE EXTENSION IF NOT EXISTS pg_prewarm")
+            connection.execute(
+                "SELECT pg_prewarm(oid) FROM (SELECT oid FROM pg_class WHERE relkind IN ('r', 't', 'i') "
+                "AND relpages > 10 ORDER BY relkind DESC) AS relations"
+            )
+
     def _run(self, program: str, *arguments: str) -> None:
         command = [self.programs / program, "-D", self.data, *arguments]
         subprocess.run(command, user=self.user, cwd=self.data, check=True, stdout=subprocess.DEVNULL)

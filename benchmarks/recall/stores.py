@@ -45,6 +45,8 @@ class Stores:
 
     def opened(self, name: str, size: Size, *, backend: str | None = None) -> Worker:
         store = self.prepare(name, size)
+        if name != "sqlite":
+            self.postgres.warm(store)
         worker = self._worker(name, store, backend)
         worker.call("open", *([self.postgres.url(store)] if name in PEERS else []))
         return worker
