@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lessons.recall import ranking
+from lessons.recall.matrix import Matrix, with_room
 from lessons.recall.postings import Postings
 from lessons.recall.query import Filter, Probe
 from lessons.recall.ranking import Candidates
-from lessons.recall.vectors import Floats, Packed, dots, inverse_lengths
+from lessons.recall.vectors import Floats, Packed
 
 NEVER = 2**63 - 1
 
@@ -42,14 +43,13 @@ class Shard:
         self._until = np.empty(0, np.int64)
         self._served_until = np.empty(0, np.int64)  # zero once superseded, whatever another machine's clock said
         self._brevity = np.empty(0, np.float32)
-        self._matrix = np.empty((0, 0), np.int8)  # each row's first passage
-        self._scales = np.empty(0, np.float32)
+        self._matrix = Matrix()  # each row's first passage
         self._further = _FurtherPassages()
 
     @property
     def nbytes(self) -> int:
-        per_row = 200 + self._matrix.shape[1]
-        return 3000 + per_row * self.size + self._word_bytes + self._postings.nbytes + self._further.matrix.nbytes
+        vectors = self._matrix.nbytes + self._further.matrix.nbytes + self._word_bytes
+        return 3000 + 200 * self.size + vectors + self._postings.nbytes
 
     def update(self, batches: Iterable[list[Row]]) -> None:
         """Add rows, or take in what has become of them: their vectors, and the end of their time."""
@@ -103,23 +103,21 @@ class Shard:
         return allowed
 
     def _cosines(self, vector: NDArray[np.int8], scale: float) -> Floats:
-        if not self._matrix.shape[1]:
-            return np.zeros(self.size, np.float32)
-        cosines = dots(vector, self._matrix[: self.size])[0]
-        cosines *= self._scales[: self.size]
+        cosines = self._matrix.project(vector)
         self._further.raise_to_best(cosines, vector)
         cosines *= np.float32(scale)
         return cosines
 
     def _directions(self, positions: NDArray[np.intp], probe: Probe) -> Floats:
-        if probe.vector is None or not self._matrix.shape[1]:
+        if probe.vector is None or not self._matrix.width:
             return np.zeros((len(positions), 0 if probe.vector is None else probe.vector.shape[1]), np.float32)
-        return self._matrix[positions] * self._scales[positions, None]
+        return self._matrix.directions(positions)
 
     def _append(self, rows: list[Row]) -> None:
         start, end = self.size, self.size + len(rows)
-        for column in ("_ids", "_since", "_until", "_served_until", "_brevity", "_matrix", "_scales"):
-            setattr(self, column, _with_room(getattr(self, column), end))
+        for column in ("_ids", "_since", "_until", "_served_until", "_brevity"):
+            setattr(self, column, with_room(getattr(self, column), end))
+        self._matrix.grow(end)
         self._ids[start:end] = [row.id for row in rows]
         self._since[start:end] = [row.since for row in rows]
         # Between texts that hold the same terms of a query, the one that holds little else is the closer.
@@ -134,11 +132,9 @@ class Shard:
         if not vectors:
             return
         at = list(vectors)
-        width = self._matrix.shape[1] or vectors[at[0]].dimensions
-        if not self._matrix.shape[1]:
-            self._matrix = np.zeros((len(self._ids), width), np.int8)
+        width = self._matrix.width or vectors[at[0]].dimensions
         firsts = np.frombuffer(b"".join(p.passages[:width] for p in vectors.values()), np.int8).reshape(-1, width)
-        self._matrix[at], self._scales[at] = firsts, inverse_lengths(firsts)
+        self._matrix.put(at, firsts)
         for i, packed in vectors.items():
             self._words[i] = packed.words
             self._word_bytes += len(packed.words)
@@ -151,29 +147,19 @@ class _FurtherPassages:
     """The second and later passages of long texts. A text is as close as its closest passage."""
 
     def __init__(self) -> None:
-        self.matrix = np.empty((0, 0), np.int8)
-        self._scales = np.empty(0, np.float32)
+        self.matrix = Matrix()
         self._owners = np.empty(0, np.int64)
-        self._size = 0
 
     def add(self, owner: int, passages: NDArray[np.int8]) -> None:
-        start, end = self._size, self._size + len(passages)
-        self.matrix = _with_room(self.matrix if start else passages[:0], end)
-        self._scales, self._owners = _with_room(self._scales, end), _with_room(self._owners, end)
-        self.matrix[start:end], self._scales[start:end] = passages, inverse_lengths(passages)
-        self._owners[start:end], self._size = owner, end
+        added = slice(self.matrix.size, self.matrix.size + len(passages))
+        self.matrix.grow(added.stop)
+        self.matrix.put(added, passages)
+        self._owners = with_room(self._owners, added.stop)
+        self._owners[added] = owner
 
     def raise_to_best(self, cosines: Floats, vector: NDArray[np.int8]) -> None:
-        if size := self._size:
-            np.maximum.at(cosines, self._owners[:size], dots(vector, self.matrix[:size])[0] * self._scales[:size])
-
-
-def _with_room(array: NDArray, rows: int) -> NDArray:
-    if rows <= len(array):
-        return array
-    grown = np.zeros((rows + rows // 4, *array.shape[1:]), array.dtype)
-    grown[: len(array)] = array
-    return grown
+        if size := self.matrix.size:
+            np.maximum.at(cosines, self._owners[:size], self.matrix.project(vector))
 
 
 def _best(scores: Floats, allowed: NDArray[np.bool_], count: int) -> NDArray[np.intp]:

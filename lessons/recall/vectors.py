@@ -46,16 +46,6 @@ def quantize(vectors: Floats) -> NDArray[np.int8]:
     return np.rint(vectors * (127 / (np.abs(vectors).max(axis=-1, keepdims=True) + 1e-12))).astype(np.int8)
 
 
-def inverse_lengths(rows: NDArray[np.int8]) -> Floats:
-    return 1 / np.sqrt(np.einsum("ij,ij->i", rows, rows, dtype=np.float32) + np.float32(1e-12))
-
-
-def dots(queries: NDArray[np.int8], rows: NDArray[np.int8]) -> Floats:
-    """The dot product of every query with every row."""
-    # Never pass `out=`: on Python 3.11 simsimd 6.5 then releases a reference to None that it does not own.
-    return np.asarray(simsimd.cdist(queries, rows, metric="dot", out_dtype="float32"))
-
-
 def hamming(queries: NDArray[np.uint8], rows: NDArray[np.uint8]) -> Floats:
     """In how many bits every query differs from every row."""
     return np.asarray(simsimd.cdist(queries, rows, metric="hamming", dtype="bin8", out_dtype="float32"))
