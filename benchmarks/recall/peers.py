@@ -59,7 +59,10 @@ class Mem0:
         store = {"provider": "pgvector" if url else "qdrant", "config": {**where, "embedding_model_dims": DIMENSIONS}}
         self.memory = Memory.from_config({"vector_store": store, "history_db_path": ":memory:"})
         self.memory.embedding_model = self.model
-        if not url:
+        if url:
+            # mem0 would make this table during its first search, from several threads that then collide.
+            self.memory.entity_store.search("", [1.0] * DIMENSIONS)
+        else:
             from fastembed import SparseTextEmbedding
             from spacy.lang.en.stop_words import STOP_WORDS
 
