@@ -39,7 +39,7 @@ class QueueFilter(django_filters.FilterSet):
     )
     assignee = django_filters.ChoiceFilter(
         choices=[("me", "Mine"), ("nobody", "Unassigned")],
-        empty_label="Anyone’s",
+        empty_label="Anyone",
         method="by_assignee",
         label="Assignee",
     )

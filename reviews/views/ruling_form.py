@@ -38,7 +38,7 @@ class RulingForm(ReasonForm):
     until = forms.CharField(
         label="Until (optional)",
         required=False,
-        widget=forms.TextInput({"placeholder": "A condition the agent can file evidence against"}),
+        widget=forms.TextInput({"placeholder": "A condition that would lift it"}),
     )
     further_tools = forms.CharField(
         label="Also block these tools (optional)",
