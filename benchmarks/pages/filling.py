@@ -73,7 +73,9 @@ class History:
 
     def write(self) -> None:
         tables = (self.users, self.cases, self.proposals, self.votes, self.runs, self.constraints, self.events)
-        with triggers.suspended(), transaction.atomic(), connection.cursor() as cursor:
+        # A proposal and its vote name each other. Checking that would make SQLite scan every proposal for each vote.
+        unchecked = connection.constraint_checks_disabled()
+        with unchecked, triggers.suspended(), transaction.atomic(), connection.cursor() as cursor:
             if connection.vendor == "sqlite":
                 cursor.execute("PRAGMA cache_size = -1000000")
             for number in range(self.size):

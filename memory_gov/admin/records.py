@@ -36,7 +36,8 @@ for model, (path, columns) in BROWSED.items():
 
 @admin.register(Project)
 class ProjectAdmin(ReadOnlyAdmin):
-    fields = list_display = ["name", "slug", "created_at", "stopped_at"]
+    fields = ["name", "slug", "created_at", "stopped_at"]
+    list_display = ["name", "slug", "created_at", "stopped_at"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         return Project.objects.filter(pk__in=[project.pk for project in projects_of(request)])
@@ -44,7 +45,8 @@ class ProjectAdmin(ReadOnlyAdmin):
 
 @admin.register(User)
 class MemberAdmin(ReadOnlyAdmin):
-    fields = list_display = ["username", "is_active", "last_login"]
+    fields = ["username", "is_active", "last_login"]
+    list_display = ["username", "is_active", "last_login"]
     ordering = ["username"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:

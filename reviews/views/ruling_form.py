@@ -98,6 +98,11 @@ class RulingForm(ReasonForm):
     def shown_at(self) -> str:
         return self.data.get("shown_at") or f"{time.time():.1f}"
 
+    def add_error(self, field: str | None, error: Any) -> None:
+        """A fault of the arguments as a whole stands by the buttons, unless it was their JSON that was edited."""
+        by_fields = field == "args" and self.correction.root and "args" not in self._changes(self.data, self.correction)
+        super().add_error(None if by_fields else field, error)
+
     def ballot(self) -> Ballot:
         data = self.cleaned_data
         outcome = data["outcome"]

@@ -13,6 +13,7 @@ const { queue, changes } = document.getElementById("desk").dataset;
 const panes = new Map();
 /** The proposal that is open, or on its way. */
 let target = pane.openId();
+let [syncing, queued] = [null, null];
 
 export const targetId = () => target;
 export const isSettledOnScreen = () => target === pane.openId();
@@ -51,7 +52,16 @@ function takeIn(snapshot) {
   if (!target && list.following().length) open(list.following()[0], { quietly: true, guarded: true });
 }
 
-export async function sync() {
+/** One request at a time, and one more for whatever was asked meanwhile. */
+export function sync() {
+  if (!syncing) return (syncing = fetchNews().finally(() => (syncing = null)));
+  return (queued ??= syncing.then(() => {
+    queued = null;
+    return sync();
+  }));
+}
+
+async function fetchNews() {
   const offline = document.getElementById("offline");
   try {
     await exchange(changes);

@@ -119,6 +119,14 @@ document.addEventListener("submit", (event) => {
 }, true);
 
 document.addEventListener("change", ({ target }) => target.form?.id === "selection" && list.redraw());
+// Enter sends a search at once. The pause after its last key must not send it again, which would reopen the first row.
+let filtered = null;
+find("#filters").addEventListener("htmx:confirm", (event) => {
+  const query = new URLSearchParams(new FormData(event.target)).toString();
+  if (query === filtered) event.preventDefault();
+  filtered = query;
+});
+find("#filters").addEventListener("htmx:error", () => (filtered = null));
 document.addEventListener("htmx:afterSettle", ({ target }) => target.id === "listing" && desk.adopt());
 document.addEventListener("visibilitychange", () => document.hidden || desk.sync());
 

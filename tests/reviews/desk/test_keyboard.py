@@ -157,7 +157,7 @@ def test_searching_correcting_assigning_commenting_and_selecting(world, server, 
     keys.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("500 is greater than the maximum of 100")
     expect(page.get_by_label("Reason", exact=True)).to_have_value("Half of it.")
-    page.get_by_label("amount", exact=True).fill("40")
+    page.get_by_role("textbox", name="amount", exact=True).fill("40")
     keys.press("Enter")
     expect(page.get_by_text("Corrected: refund")).to_be_visible()
     assert world.proposal(refund).final_args == {"order_id": "A1", "amount": 40}
