@@ -1,10 +1,7 @@
 """The JSON API under /api/v1, put together from each app's routes."""
 
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
-from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
@@ -32,9 +29,8 @@ api = NinjaAPI(
     parser=StrictParser(),
     urls_namespace="api",
 )
-for app in ["reviews", "lessons", *settings.FEATURE_APPS]:
-    if app != "memory_gov.engram" and find_spec(f"{app}.api"):
-        api.add_router("", import_module(f"{app}.api").router)
+for app in ("reviews", "lessons", "reviews.recall", "reviews.learning"):
+    api.add_router("", f"{app}.api.router")
 
 
 @api.exception_handler(Refusal)

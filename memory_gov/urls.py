@@ -1,6 +1,3 @@
-from importlib.util import find_spec
-
-from django.conf import settings
 from django.contrib import admin
 from django.urls import include, path
 
@@ -11,7 +8,14 @@ urlpatterns = [
     path("api/v1/", api.urls),
     path("healthz", views.health, name="health"),
     path("admin/", admin.site.urls),
-    *(path("", include(f"{app}.urls")) for app in settings.FEATURE_APPS if find_spec(f"{app}.urls")),
+    path("", include("memory_gov.accounts.urls")),
+    path("", include("memory_gov.engram.urls")),
+    path("", include("memory_gov.notify.urls")),
+    path("", include("memory_gov.ops.urls")),
+    path("", include("reviews.desk.urls")),
+    path("", include("reviews.insights.urls")),
+    path("", include("reviews.learning.urls")),
+    path("", include("reviews.recall.urls")),
     path("", include("memory_gov.access.urls")),
     path("p/<slug:slug>/", include("lessons.urls")),
     path("p/<slug:slug>/", include("reviews.urls")),

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from reviews.views import cases, constraints, follow_ups, lineage, queue
+from reviews.views import cases, constraints, follow_ups, lineage, queue, reverting
 from reviews.views.policy import rules, standing, stops
 
 urlpatterns = [
@@ -18,6 +18,8 @@ urlpatterns = [
     path("constraints/", constraints.constraint_list, name="constraints"),
     path("constraints/<uuid:constraint_id>/", constraints.constraint_detail, name="constraint"),
     path("memories/<uuid:memory_id>/lineage/", lineage.lineage, name="lineage"),
+    path("memories/<uuid:memory_id>/retract/", reverting.revert, name="retract"),
+    path("memories/<uuid:memory_id>/roll-back/<int:number>/", reverting.revert, name="roll_back"),
     path("policy/", rules.overview, name="policy"),
     path("policy/rules/new/", rules.edit_rule, name="policy_rule"),
     path("policy/history/", rules.history, name="policy_history"),

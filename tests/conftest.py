@@ -68,4 +68,5 @@ def visit(server):
             return page
 
         yield open_page
+        connection.close()  # Under Playwright's event loop, this is a connection of its own.
     assert not errors

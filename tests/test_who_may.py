@@ -77,17 +77,17 @@ def forms(it):
         (f"proposals/{it.call}/vote/", said | {"outcome": "reject", "reach": "project"}, RATIFIER),
         (f"proposals/{it.lesson_proposal}/vote/", said | {"outcome": "approve"}, RATIFIER),
         (f"proposals/{it.lesson_proposal}/vote/", said | {"outcome": "reject"}, RATIFIER),
-        (f"proposals/{it.lesson_proposal}/replace/", {"memory_id": it.lesson, "base_version": 2}, RULERS),
+        (f"proposals/{it.lesson_proposal}/replace/", {"memory_id": it.lesson, "base_version": 2}, RATIFIER),
         (f"proposals/{it.approved}/revoke/", said, RULERS),
         (f"proposals/{it.reviewers_own}/withdraw/", {}, {"reviewer"}),
         (f"proposals/{it.claimed}/again/", {}, RULERS),
         (f"proposals/{it.claimed}/dealt-with/", {}, RULERS),
-        (f"proposals/{it.call}/assignee/", {"assignee": it.member}, RULERS),
-        (f"proposals/{it.call}/comments/", {"text": "Odd."}, RULERS),
+        (f"proposals/{it.call}/assignee/", {"assignee": it.member}, CONTRIBUTORS),
+        (f"proposals/{it.call}/comments/", {"text": "Odd."}, CONTRIBUTORS),
         ("queue/bulk/", said | {"outcome": "approve", "ticked": it.low_risk}, RULERS),
         (f"cases/{it.case}/state/", {}, RULERS),
-        (f"cases/{it.case}/assignee/", {"assignee": it.member}, RULERS),
-        (f"cases/{it.case}/comments/", {"text": "Odd."}, RULERS),
+        (f"cases/{it.case}/assignee/", {"assignee": it.member}, CONTRIBUTORS),
+        (f"cases/{it.case}/comments/", {"text": "Odd."}, CONTRIBUTORS),
         (f"constraints/{it.constraint}/", said | {"lift": ""}, RULERS),
         (f"constraints/{it.constraint}/", {"widen": "", "further_tools": "wire"}, RULERS),
         (f"memories/{it.lesson}/", {"review_by": "2099-01-01"}, RATIFIER),
@@ -256,7 +256,7 @@ def test_who_may_use_each_form(world, it, browsers):
         if (found := {who for who, browser in browsers.items() if changes_something(browser, world.url(path), data)})
         != expected
     }
-    assert wrong == {}
+    assert not wrong, wrong
 
 
 def test_no_id_reaches_across_projects(world, other_world, it, browsers):

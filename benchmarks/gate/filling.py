@@ -47,7 +47,11 @@ with triggers.suspended(), connection.constraint_checks_disabled(), transaction.
     copy(run, proposal_id=PROPOSAL)
     copy(Constraint.objects.get(), step=10, id=PROPOSAL, rejection_id=PROPOSAL, case_id=CASE, seq=SEQ)
     copy(
-        chain.events.latest("seq"), count=4 * size, seq="100 + n", object_id="MD5('p' || (n / 4))", case_id="100 + n / 20"
+        chain.events.latest("seq"),
+        count=4 * size,
+        seq="100 + n",
+        object_id="MD5('p' || (n / 4))",
+        case_id="100 + n / 20",
     )
     chain.seq = 100 + 4 * size
     chain.save()

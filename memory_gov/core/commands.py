@@ -1,6 +1,8 @@
 """The base of every `memory-gov` command."""
 
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.core.management import call_command
@@ -19,12 +21,27 @@ class ProductCommand(BaseCommand):
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
             if self.migrates and unapplied_migrations():
-                call_command("migrate", interactive=False, verbosity=0, stdout=io.StringIO())
+                with _turn_to_migrate():
+                    call_command("migrate", interactive=False, verbosity=0, stdout=io.StringIO())
             return super().execute(*args, **options)
         except Refusal as refusal:
             raise CommandError(str(refusal)) from refusal
         except OperationalError as error:
             raise CommandError(f"The database is not available: {error}") from error
+
+
+@contextmanager
+def _turn_to_migrate() -> Iterator[None]:
+    """Machines that start together take turns, and the later ones find nothing left to do."""
+    if connection.vendor != "postgresql":
+        yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(hashtext('memory_gov.migrate'))")
+        try:
+            yield
+        finally:
+            cursor.execute("SELECT pg_advisory_unlock(hashtext('memory_gov.migrate'))")
 
 
 def unapplied_migrations() -> bool:

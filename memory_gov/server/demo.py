@@ -11,6 +11,8 @@ from memory_gov.access.services.projects import DEMO_SLUG, project_for_command
 from memory_gov.core.links import absolute_url
 from memory_gov.core.transactions import writing
 from reviews import gate
+from reviews.learning.services.experience import record_experience
+from reviews.learning.services.suggestions import submit_work
 from reviews.models import Proposal
 from reviews.policy.conditions import Condition
 from reviews.policy.rules import Policy, Rule
@@ -47,7 +49,7 @@ class _Demo:
         self.first = Actor(members.add_member(project, name=FIRST, roles=["admin", "ratifier", "arborist"], by=SHELL))
         self.second = Actor(members.add_member(project, name=SECOND, roles=["ratifier"], by=SHELL))
         self.permits, self.support = (
-            Actor(agent=keys.create_agent_key(project, name=name, by=SHELL)[0].agent)
+            Actor.of_key(keys.create_agent_key(project, name=name, by=SHELL)[0])
             for name in ("permit-agent", "support-agent")
         )
         large = Condition(argument="amount", operator=">", value="500")
@@ -58,6 +60,7 @@ class _Demo:
         self._past_rulings()
         self._waiting_actions()
         self._memory()
+        self._learning()
 
     def _past_rulings(self) -> None:
         elm = {"address": "240 Mill Road", "species": "English elm", "diameter_cm": 88}
@@ -132,6 +135,20 @@ class _Demo:
         )
         wish = Change("add", "Wants delivery updates by text message, never by phone.", "user")
         self._propose(wish, "The customer said so twice.", case="order-58301")
+
+    def _learning(self) -> None:
+        contract = {
+            "task_goal": "Review a tree surgeon's services agreement for risk",
+            "actions_taken": "Flagged the indemnification clause",
+            "feedback": "It missed that liability was unlimited. Check every agreement for a liability cap.",
+        }
+        record_experience(self.project, contract, name="contract-17", source="human", by=self.permits)
+        record_experience(self.project, {"task_goal": "Schedule the spring pruning"}, name="pruning", by=self.permits)
+        report = (
+            "Order 58112 is settled: one parcel was late, and 50 EUR has been refunded.\n"
+            "[MEMORY_SUGGESTION] Check each parcel's delivery date before refunding a whole order."
+        )
+        submit_work(self.project, report, case="order-58112", by=self.support)
 
     def _ask(
         self, by: Actor, case: str, user_id: str, tool: str, args: dict[str, Any], summary: str, **grounds: Any

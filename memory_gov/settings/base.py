@@ -20,28 +20,21 @@ NOTE_DAYS = env.number("MEMORY_GOV_NOTE_DAYS", 90)
 PENDING_PER_AGENT = env.number("MEMORY_GOV_PENDING_PER_AGENT", 5_000)
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.BODY_BYTES
 
-FEATURE_APPS = [
-    app
-    for app in [
-        "memory_gov.accounts",
-        "lessons.recall",
-        "reviews.recall",
-        "reviews.learning",
-        "reviews.desk",
-        "reviews.insights",
-        "memory_gov.notify",
-        "memory_gov.engram",
-        "memory_gov.ops",
-    ]
-    if (_PACKAGE.parent / app.replace(".", "/") / "apps.py").exists()
-]
-
 INSTALLED_APPS = [
     "memory_gov.audit",
     "memory_gov.access",
     "lessons",
     "reviews",
-    *FEATURE_APPS,
+    "memory_gov.accounts",
+    "lessons.recall",
+    "reviews.recall",
+    "reviews.learning",
+    "reviews.desk",
+    "reviews.insights",
+    "memory_gov.notify",
+    "memory_gov.engram",
+    "memory_gov.ops",
+    "memory_gov.monitoring",
     "memory_gov.server",
     "memory_gov.admin.apps.AuditBrowserConfig",
     "django.contrib.auth",
@@ -51,6 +44,11 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "django.forms",
+    "allauth",
+    "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
     "django_filters",
     "django_htmx",
     "django_q",

@@ -5,19 +5,8 @@ from urllib.parse import urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
-from memory_gov.settings import base
 from memory_gov.settings import environment as env
 from memory_gov.settings.base import LISTEN_URL, PUBLIC_URL
-
-INSTALLED_APPS = [
-    *base.INSTALLED_APPS,
-    "memory_gov.monitoring",
-    "allauth",
-    "allauth.account",
-    "allauth.mfa",
-    "allauth.socialaccount",
-    "allauth.socialaccount.providers.openid_connect",
-]
 
 MIDDLEWARE = [
     "memory_gov.monitoring.middleware.observe",

@@ -48,6 +48,7 @@ class Command(ProductCommand):
             server_header=False,
             forwarded_allow_ips=settings.TRUSTED_PROXIES,
             timeout_keep_alive=75,
+            timeout_worker_healthcheck=30,  # At the default of 5, a busy machine kills workers as they start.
             timeout_graceful_shutdown=20,
         )
         lines = self._greeting(options["demo"])
