@@ -22,7 +22,7 @@ def wait_until(condition: Callable[[], object], what: str) -> None:
     while not condition():
         if time.monotonic() > deadline:
             raise Stuck(f"Waited {PATIENCE_SECONDS} seconds for {what}.")
-        time.sleep(0.05)
+        time.sleep(0.1)
 
 
 class Child:

@@ -46,10 +46,11 @@ class Server:
 
     def kill_worker(self, random: Random) -> None:
         """The supervisor has to replace it."""
-        wait_until(lambda: len(self._workers()) == self.workers, "every worker to be running")
+        self._await_workers()
         # The elder is the one most likely to be in the middle of a request.
         elders = sorted(self._workers(), key=psutil.Process.create_time)[:-1]
         kill([random.choice(elders)])
+        self._await_workers()
 
     def kill_supervisor(self) -> None:
         """The workers have to notice, and leave."""
@@ -62,6 +63,9 @@ class Server:
             wait_until(lambda: not living(family), "workers to leave after their supervisor")
         finally:
             kill(family)
+
+    def _await_workers(self) -> None:
+        wait_until(lambda: len(self._workers()) == self.workers, "every worker to be running")
 
     def _workers(self) -> list[psutil.Process]:
         assert self.child
