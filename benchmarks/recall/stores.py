@@ -45,7 +45,9 @@ class Stores:
 
     def opened(self, name: str, size: Size, *, backend: str | None = None) -> Worker:
         store = self.prepare(name, size)
-        if name != "sqlite":
+        if name == "sqlite":
+            (self.work / store / "memory-gov.sqlite3").read_bytes()  # into the system's cache
+        else:
             self.postgres.warm(store)
         worker = self._worker(name, store, backend)
         worker.call("open", *([self.postgres.url(store)] if name in PEERS else []))
