@@ -13,7 +13,7 @@ SETTINGS = {
     "shared_buffers": "4GB",
     "maintenance_work_mem": "3GB",
     "max_wal_size": "4GB",
-    "dynamic_shared_memory_type": "mmap",  # containers give /dev/shm too little for a parallel index build
+    "dynamic_shared_memory_type": "sysv",  # containers give /dev/shm too little for a parallel index build
 }
 
 

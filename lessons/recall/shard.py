@@ -168,7 +168,10 @@ def _best(scores: Floats, allowed: NDArray[np.bool_], count: int) -> NDArray[np.
     if positions is not None:
         scores = scores[positions]
     if len(scores) > count:
-        best = (scores >= np.partition(scores, -count)[-count]).nonzero()[0]
+        # The best of a sample is a floor for the best of all, so only the few above it have to be put in order.
+        sample = scores[: max(count, len(scores) // 16)]
+        best = (scores >= np.partition(sample, -count)[-count]).nonzero()[0]
+        best = best[scores[best] >= np.partition(scores[best], -count)[-count]]
         if len(best) > count:
             best = best[scores[best].argsort(kind="stable")[-count:]]
     else:
