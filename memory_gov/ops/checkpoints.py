@@ -4,7 +4,9 @@ import hashlib
 import hmac
 import json
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, fields, replace
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,7 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 from django.conf import settings
 from django.utils import timezone
+from pydantic import TypeAdapter, ValidationError
 
 from memory_gov.access.models import Project
 from memory_gov.audit import hashing
@@ -52,6 +55,9 @@ class Checkpoint:
         return True
 
 
+_SHAPE = TypeAdapter(Checkpoint)
+
+
 def checkpoint_of(project: Project) -> Checkpoint:
     head = Chain.objects.get(pk=project.chain_id)
     now = hashing.plain(timezone.now())
@@ -68,10 +74,7 @@ def read_checkpoints(path: Path, *, trusted_keys: set[str]) -> list[Checkpoint]:
     found = []
     for number, document in enumerate(_documents(path), 1):
         which = f"Checkpoint {number} in {path}"
-        shape = {field.name: field.type for field in fields(Checkpoint)}
-        if not isinstance(document, dict) or {name: type(value) for name, value in document.items()} != shape:
-            raise Unreadable(f"{which} is not one that `memory-gov checkpoint` wrote.")
-        checkpoint = Checkpoint(**document)
+        checkpoint = _checkpoint(document, which)
         if not checkpoint.is_signed:
             raise Unreadable(f"{which} was changed after it was signed.")
         if checkpoint.public_key not in trusted_keys:
@@ -83,6 +86,20 @@ def read_checkpoints(path: Path, *, trusted_keys: set[str]) -> list[Checkpoint]:
     if not found:
         raise Unreadable(f"{path} holds no checkpoint.")
     return found
+
+
+def _checkpoint(document: Any, which: str) -> Checkpoint:
+    """JSON tools respell times and numbers, so these are put back as they were signed."""
+    try:
+        checkpoint = _SHAPE.validate_python(document)
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = f"{first['loc'][0]}: {first['msg']}" if first["loc"] else "it is not an object"
+        raise Unreadable(f"{which} is not one that `memory-gov checkpoint` wrote ({cause}).") from None
+    with suppress(ValueError, OverflowError):
+        if (at := datetime.fromisoformat(checkpoint.at)).tzinfo:
+            return replace(checkpoint, at=hashing.plain(at))
+    return checkpoint
 
 
 def _documents(path: Path) -> Iterator[Any]:

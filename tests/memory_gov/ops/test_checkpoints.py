@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from django.core.management import CommandError
@@ -83,6 +84,7 @@ def test_a_checkpoint_by_another_key_counts_only_when_that_key_is_named(command,
         lambda text: text.encode("utf-16"),
         lambda text: b"".join(line.encode("utf-8-sig") for line in text.splitlines(keepends=True)),
         lambda text: f"\n\n{text}\n".encode(),
+        lambda text: re.sub(r'"seq":(\d+)', r'"note":"filed","seq":\1.0', text.replace("+00:00", "Z")).encode(),
         lambda text: json.dumps([json.loads(line) for line in text.splitlines()], indent=2).encode(),
     ],
 )
@@ -97,7 +99,7 @@ def test_the_file_is_read_however_it_was_saved(command, signed, saved):
     [
         (lambda text: text.replace('"seq":', '"seq":1'), "Checkpoint 1 in .* was changed after it was signed"),
         (lambda text: text.replace('"signature":"', '"signature":"x'), "changed after it was signed"),
-        (lambda text: text + "{}", "Checkpoint 3 in .* is not one that `memory-gov checkpoint` wrote"),
+        (lambda text: text + "{}", r"Checkpoint 3 in .* is not one that .* \(format: Field required"),
         (lambda text: text[:-20], "is not a file of checkpoints: .* line 2"),
         (lambda text: "[" * 100_000, "is not a file of checkpoints"),
         (lambda text: "", "holds no checkpoint"),
