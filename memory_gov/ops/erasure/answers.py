@@ -4,23 +4,21 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from django.db.models import QuerySet
-
 from memory_gov.access.models import Replay
 from memory_gov.ops.erasure.extents import Extent
 from memory_gov.ops.tables import BATCH, batches
 from reviews.learning.models import Draft
 
 
-def blank_answers(answers: QuerySet[Replay], extent: Extent) -> None:
+def blank_answers(extent: Extent) -> None:
     """Blanked rather than deleted: a late retry is then refused, instead of writing the text back."""
-    kept = answers.filter(key__project=extent.project).exclude(body="")
+    kept = Replay.objects.filter(key__project=extent.project).exclude(body="")
     if not kept.exists():
         return
     marks = set(_marks(extent)) - {""}
     bodies = kept.values_list("pk", "body").iterator(BATCH)
     for quoting in batches([pk for pk, body in bodies if not marks.isdisjoint(_strings(json.loads(body)))]):
-        answers.filter(pk__in=quoting).update(body="", request_hash="")
+        Replay.objects.filter(pk__in=quoting).update(body="", request_hash="")
 
 
 def _marks(extent: Extent) -> Iterator[str]:

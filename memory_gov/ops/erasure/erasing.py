@@ -3,7 +3,6 @@
 from typing import Any
 from uuid import UUID
 
-from django.apps import apps
 from django.db.models import Model
 
 from lessons.models import Memory
@@ -76,8 +75,8 @@ def wipe(chain: Recorder, extent: Extent, verb: str, subject: Model, *, by: Acto
         case.closed_at = chain.now
         case.save(update_fields=["closed_at"])
         chain.record("case.closed", case, case_id=case.pk)
-    for label, remove in TRACES.items():
-        remove(apps.get_model(label)._base_manager.all(), extent)
+    for remove in TRACES.values():
+        remove(extent)
     Memory.objects.filter(current__in=extent.versions, removed_at=None).update(removed_at=chain.now)
     counts = {
         rows.model._meta.label_lower: count

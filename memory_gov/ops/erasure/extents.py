@@ -87,5 +87,5 @@ def _of_memory(memory: Memory) -> Extent:
     versions = MemoryVersion.objects.filter(memory=memory)
     about = Proposal.objects.filter(Q(target=memory) | Q(memory=memory), project=memory.project)
     if Memory.objects.in_force().filter(pk=memory.pk).exists():
-        versions, about = versions.exclude(pk=memory.current_id), about.exclude(status="pending")
+        versions, about = versions.exclude(pk=memory.current.pk), about.exclude(status="pending")
     return Extent(memory.project, EndUser.objects.none(), Case.objects.none(), about, versions)

@@ -1,13 +1,18 @@
 """What erasure does to each table. A test fails for any table or text column that is not accounted for."""
 
 from collections.abc import Callable
-from typing import Any
 
-from django.db.models import CharField, Q, QuerySet, Value
+from django.apps import apps
+from django.db.models import CharField, Model, Q, Value
 from django.db.models.functions import Cast, Concat
 
+from memory_gov.access.models import EndUser, Replay
 from memory_gov.ops.erasure.answers import blank_answers
 from memory_gov.ops.erasure.extents import Extent
+from reviews.learning.models import Episode
+from reviews.models import Attempt, Denial, Execution, Proposal
+
+Run = apps.get_model("engram.run")  # By name, since neither app may import the other.
 
 # Sealed rows have their text and salt blanked. Each entry says which rows an extent covers.
 SEALED: dict[str, Callable[[Extent], Q]] = {
@@ -27,16 +32,14 @@ SEALED: dict[str, Callable[[Extent], Q]] = {
 }
 
 # Copies of text, and hashes that a guess could be tested against. These go first, while the text is still there.
-TRACES: dict[str, Callable[[QuerySet[Any], Extent], object]] = {
-    "access.replay": blank_answers,
+TRACES: dict[type[Model], Callable[[Extent], object]] = {
+    Replay: blank_answers,
     # Without its hash the id is unknown again, so the same person can come back as a new user.
-    "access.enduser": lambda rows, extent: rows.filter(pk__in=extent.users).update(
-        key_hash=Concat(Value("erased-"), Cast("pk", CharField()))
-    ),
-    "reviews.proposal": lambda rows, extent: rows.filter(pk__in=extent.proposals).update(corrected_fingerprint=""),
-    "reviews.attempt": lambda rows, extent: rows.filter(proposal__in=extent.proposals).delete(),
-    "reviews.execution": lambda rows, extent: rows.filter(proposal__in=extent.proposals).update(request_hash=""),
-    "reviews.denial": lambda rows, extent: rows.filter(case__in=extent.cases).delete(),
-    "learning.episode": lambda rows, extent: rows.filter(extent.scope).update(group="", failure=""),
-    "engram.run": lambda rows, extent: rows.filter(extent.scope).delete(),
+    EndUser: lambda extent: extent.users.update(key_hash=Concat(Value("erased-"), Cast("pk", CharField()))),
+    Proposal: lambda extent: Proposal.objects.filter(pk__in=extent.proposals).update(corrected_fingerprint=""),
+    Attempt: lambda extent: Attempt.objects.filter(proposal__in=extent.proposals).delete(),
+    Execution: lambda extent: Execution.objects.filter(proposal__in=extent.proposals).update(request_hash=""),
+    Denial: lambda extent: Denial.objects.filter(case__in=extent.cases).delete(),
+    Episode: lambda extent: extent.episodes.update(group="", failure=""),
+    Run: lambda extent: Run.objects.filter(extent.scope).delete(),
 }

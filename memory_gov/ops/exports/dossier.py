@@ -57,7 +57,7 @@ class Dossier:
 
 def dossier_of(case: Case) -> Dossier:
     votes = Prefetch("votes", Vote.objects.select_related("member").order_by("pk"))
-    versions = Prefetch("versions", MemoryVersion.objects.select_related("agent", "member").order_by("number"))
+    versions: Any = Prefetch("versions", MemoryVersion.objects.select_related("agent", "member").order_by("number"))
     with snapshot():
         case = Case.objects.select_related("project", "end_user").get(pk=case.pk)
         proposals = list(case.proposals.in_full().prefetch_related(votes).order_by("seq"))

@@ -125,7 +125,7 @@ def _policy(event: Any, data: State) -> State:
 
 
 def _key(event: Any, data: State) -> State:
-    state = {name: data[name] for name in ("expires_at", "digest") if name in data}
+    state: State = {name: data[name] for name in ("expires_at", "digest") if name in data}
     if event.verb == "key.created":
         holder = {"agent_id": data.get("agent"), "member_id": data.get("member"), "may_ratify": data["may_ratify"]}
         bounds = {"case_id": event.case_id, "end_user_id": data.get("user"), "expires_at": None}
@@ -134,23 +134,25 @@ def _key(event: Any, data: State) -> State:
 
 
 def _stoppable(event: Any, data: State) -> State:
-    return {
+    states: dict[str, State] = {
         "project.created": {"stopped_at": None, "slug": data.get("slug")},
         "agent.created": {"stopped_at": None, "name": data.get("name")},
         "stop.engaged": {"stopped_at": event.at},
         "stop.released": {"stopped_at": None},
-    }.get(event.verb, {})
+    }
+    return states.get(event.verb, {})
 
 
 def _episode(event: Any, data: State) -> State:
-    return {
+    states: dict[str, State] = {
         "episode.opened": {"state": "open", "proposal_id": None, "promotion_id": None},
         "episode.queued": {"state": "writing"},
         "episode.concluded": {"state": "concluded", "proposal_id": data.get("proposal")},
         "episode.refused": {"state": "refused"},
         "episode.expired": {"state": "expired"},
         "episode.promoted": {"promotion_id": data.get("proposal")},
-    }.get(event.verb, {})
+    }
+    return states.get(event.verb, {})
 
 
 def _draft(event: Any, data: State) -> State:

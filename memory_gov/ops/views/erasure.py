@@ -1,3 +1,4 @@
+from typing import cast
 from uuid import UUID
 
 from django.contrib import messages
@@ -5,19 +6,22 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 
+from lessons.models import Memory
+from memory_gov.access.models import Case, EndUser
 from memory_gov.access.pages import PageRequest, project_page, refusals_on, status_of
 from memory_gov.access.permissions import MANAGE
 from memory_gov.ops.erasure import erasing, residue
 from memory_gov.ops.erasure.extents import Subject
 from memory_gov.ops.forms import ConfirmationForm
 
+MODELS: dict[str, type[Subject]] = {"user": EndUser, "case": Case, "memory": Memory}
+
 
 @never_cache
 @project_page(MANAGE)
 def confirm(request: PageRequest, kind: str, pk: int | UUID) -> HttpResponse:
     project = request.project
-    among = {"user": project.end_users, "case": project.cases, "memory": project.memories}[kind]
-    subject: Subject = get_object_or_404(among, pk=pk)  # type: ignore[call-overload]
+    subject = cast(Subject, get_object_or_404(MODELS[kind], project=project, pk=pk))
     form = ConfirmationForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         with refusals_on(form):

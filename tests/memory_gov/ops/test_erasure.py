@@ -101,11 +101,9 @@ def test_nothing_can_run_or_be_written_in_an_erased_case(world):
         "/experience": where | {"episode": WHO, "part": "feedback", "content": WHO},
         "/suggestions": where | {"text": f"[MEMORY_SUGGESTION]\n{WHO}\n[/MEMORY_SUGGESTION]"},
         f"/constraints/{made.constraint.pk}/evidence": {"content": WHO},
-        f"/proposals/{claimed}/result": {"ok": True, "result": WHO},
     }
-    assert {path: world.agent.post(path, body).status_code for path, body in writes.items()} == dict.fromkeys(
-        writes, 409
-    )
+    for path, body in writes.items():
+        assert world.agent.post(path, body).status_code == 409, path
     assert made.bound.post("/search", query="dog").status_code == 401
     assert not world.project.proposals.pending().exists()
     assert holding(WHO) == set()

@@ -69,7 +69,7 @@ def own_models():
 def test_every_table_is_accounted_for(db):
     assert {model._meta.label_lower for model in own_models()} == set(SEALED).union(*LEDGERS)
     assert {model._meta.label_lower for model in sealed_models()} == set(SEALED)
-    assert set(TRACES) == set(CLEARED)
+    assert {model._meta.label_lower for model in TRACES} == set(CLEARED)
     described = {model._meta.db_table for model in apps.get_models(include_auto_created=True)}
     by_hand = {"django_migrations", "recall_pgvector_count", "recall_pgvector_cursor", "recall_pgvector_passage"}
     assert set(connection.introspection.table_names()) - described <= by_hand
