@@ -1,4 +1,4 @@
-"""Settings come from the environment. docs/operating.md lists every variable."""
+"""Settings come from the environment. docs/deploying.md lists the variables."""
 
 from memory_gov.settings.base import *  # noqa: F403
 from memory_gov.settings.logs import *  # noqa: F403

@@ -69,6 +69,11 @@ def test_the_client_page_prints_what_its_comments_say(approved, capsys):
     assert [line for line in promised if line not in printed] == []
 
 
+def test_the_readme_runs_its_tool_once_approved(approved, capsys):
+    run_python([block for block in code_blocks((ROOT / "README.md").read_text()) if block[0] == "python"])
+    assert "Refunded 80 on order A-1001." in capsys.readouterr().out
+
+
 def test_no_block_of_the_adapters_page_is_left_out():
     assert adapter_sections().keys() == MODELS.keys() | SERVERS.keys()
 
