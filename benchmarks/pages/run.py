@@ -55,6 +55,7 @@ def prepare(size: int) -> dict[str, str]:
     return {
         "queue": queue,
         "queue, settled": f"{queue}?status=rejected",
+        "news for an open queue": f"{queue}changes/?pane={middle.pk}",
         "proposal": middle.get_absolute_url(),
         "case": middle.case.get_absolute_url(),
         "list of cases": f"/p/{SLUG}/cases/",

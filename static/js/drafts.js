@@ -17,6 +17,7 @@ document.addEventListener("input", ({ target: field }) => {
 
 // The script that sends a ruling drops its draft itself, once it is recorded.
 document.addEventListener("submit", (event) => {
+  if ("signsOut" in event.target.dataset) sessionStorage.clear();
   if (!event.defaultPrevented && event.target.dataset.draft) dropDraft(event.target.dataset.draft);
 });
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {

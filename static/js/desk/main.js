@@ -118,7 +118,13 @@ document.addEventListener("submit", (event) => {
   }
 }, true);
 
-document.addEventListener("change", ({ target }) => target.form?.id === "selection" && list.redraw());
+// A menu that was used with the pointer gives the keys back. It would take the next letter for another choice.
+let byPointer = false;
+for (const type of ["pointerdown", "keydown"]) addEventListener(type, () => (byPointer = type === "pointerdown"), true);
+document.addEventListener("change", ({ target }) => {
+  if (target.form?.id === "selection") list.redraw();
+  if (byPointer && target.matches("#filters select, .assign select")) pane.leaveField();
+});
 // Enter sends a search at once. The pause after its last key must not send it again, which would reopen the first row.
 let filtered = null;
 find("#filters").addEventListener("htmx:confirm", (event) => {

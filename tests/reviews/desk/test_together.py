@@ -2,6 +2,7 @@
 
 import re
 
+from django.contrib.auth.hashers import PBKDF2PasswordHasher
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
@@ -103,7 +104,7 @@ def test_news_moves_nothing_and_an_expired_sign_in_loses_nothing(world, server, 
     page.keyboard.press("Control+Enter")
     expect(page).to_have_url(re.compile("/accounts/login/"))
     expect(page.locator("#desk")).to_have_count(0)
-    world.reviewer.member.set_password("a long passphrase")
+    world.reviewer.member.password = PBKDF2PasswordHasher().encode("a long passphrase", "salt" * 6, iterations=1)
     world.reviewer.member.save()
     page.locator("[name=login]").fill("reviewer")
     page.locator("[name=password]").fill("a long passphrase")
