@@ -20,7 +20,7 @@ from tests.support.world import Api, ok
 
 # The theme changes colours and nothing else, so the dark one is checked by the rules about colour.
 CHECK = """async (dark) => {
-  const options = { resultTypes: ["violations"], ...(dark && { runOnly: ["cat.color"] }) };
+  const options = { resultTypes: ["violations"], preload: false, ...(dark && { runOnly: ["cat.color"] }) };
   const { violations } = await axe.run(options);
   const found = violations.map(({ id, nodes }) => `${id}: ${nodes[0].html.slice(0, 150)}`);
   const { scrollWidth, clientWidth } = document.documentElement;
@@ -72,11 +72,10 @@ class Inspector:
             self.faults.setdefault(f"{urlsplit(page.url).path} {fault}", []).append(where)
 
     def check(self, page):
-        for width, scheme in ((1440, "light"), (1440, "dark"), (390, "dark"), (390, "light")):
+        for width, scheme in ((390, "light"), (390, "dark"), (1440, "dark"), (1440, "light")):
             page.set_viewport_size({"width": width, "height": 900})
             page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
             self.note(page, page.evaluate(CHECK, scheme == "dark"), f"{width} {scheme}")
-        page.set_viewport_size({"width": 1440, "height": 900})
 
     def crawl(self, page, project, *urls):
         waiting, seen = deque(urls), {}
@@ -90,7 +89,8 @@ class Inspector:
             response = page.goto(url)
             assert response.ok, url
             if response.headers["content-type"].startswith("text/html"):
-                page.wait_for_selector("[hx-trigger^=load]", state="detached")
+                if page.locator("[hx-trigger^=load]").count():
+                    page.wait_for_load_state("networkidle")
                 self.check(page)
                 waiting += page.evaluate(LINKS)
         return {kind[0] for kind in seen}
