@@ -1,6 +1,7 @@
 """What a correction changed in a call's arguments."""
 
 from collections.abc import Iterator
+from difflib import SequenceMatcher
 from typing import Any
 
 from memory_gov.core import jsontext
@@ -16,8 +17,16 @@ def differences(old: Any, new: Any, path: str = "") -> Iterator[tuple[str, str, 
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         for number, pair in enumerate(zip(old, new, strict=True), 1):
             yield from differences(*pair, f"{path} {number}")
+    elif isinstance(old, list) and isinstance(new, list):
+        yield from _added_and_removed([_text(item) for item in old], [_text(item) for item in new], path)
     elif (before := _text(old)) != (after := _text(new)):
         yield path, before, after
+
+
+def _added_and_removed(old: list[str], new: list[str], path: str) -> Iterator[tuple[str, str, str]]:
+    for change, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        if change != "equal":
+            yield path, ", ".join(old[old_start:old_end]), ", ".join(new[new_start:new_end])
 
 
 def _text(value: Any) -> str:

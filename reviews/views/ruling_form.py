@@ -45,7 +45,9 @@ class RulingForm(ReasonForm):
         required=False,
         widget=forms.TextInput({"placeholder": "Names, separated by commas"}),
     )
-    keep = forms.ChoiceField(label="Your reason applies to", choices=KEEP_CHOICES, required=False, widget=forms.RadioSelect)
+    keep = forms.ChoiceField(
+        label="Your reason applies to", choices=KEEP_CHOICES, required=False, widget=forms.RadioSelect
+    )
     keep_text = forms.CharField(
         label="The general rule",
         required=False,

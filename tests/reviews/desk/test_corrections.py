@@ -91,6 +91,11 @@ def test_an_edit_is_carried_over_to_a_colleagues_correction(world):
     assert (shown[field_for("amount")].value(), shown[field_for("order_id")].value()) == ("40", "B2")
 
 
+def test_the_page_is_told_only_what_a_correction_changed():
+    old, new = {"legs": ["SEA", "JFK", "LAX"], "rush": 1, "code": "7"}, {"legs": ["SEA", "LAX"], "rush": True}
+    assert list(differences(old, new)) == [("legs", '"JFK"', ""), ("rush", "1", "true"), ("code", '"7"', "")]
+
+
 def test_very_many_arguments_are_corrected_as_json(world):
     proposal = ask(world, args={"rows": list(range(MOST_PARTS + 1))})
     assert correct(world, proposal, {"args": '{"rows": []}'}).status_code == 302
