@@ -20,7 +20,8 @@ from tests.support.world import Api, ok
 
 # The theme changes colours and nothing else, so the dark one is checked by the rules about colour.
 CHECK = """async (dark) => {
-  const options = { resultTypes: ["violations"], preload: false, ...(dark && { runOnly: ["cat.color"] }) };
+  const COLOUR = ["color-contrast", "link-in-text-block"];
+  const options = { resultTypes: ["violations"], preload: false, ...(dark && { runOnly: COLOUR }) };
   const { violations } = await axe.run(options);
   const found = violations.map(({ id, nodes }) => `${id}: ${nodes[0].html.slice(0, 150)}`);
   const { scrollWidth, clientWidth } = document.documentElement;
