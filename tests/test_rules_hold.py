@@ -1,5 +1,6 @@
 """Random histories of proposing, voting, asking, withdrawing, expiring and lifting, against a model of the rules."""
 
+from collections import Counter
 from contextlib import suppress
 from datetime import timedelta
 
@@ -42,7 +43,7 @@ class Governance(RuleBasedStateMachine):
     """The model knows only what the members and the agent did, never what the product stored."""
 
     proposals = Bundle("proposals")
-    allowed_in_all_runs = denied_in_all_runs = lifted_in_all_runs = 0
+    reached = Counter()  # Over all histories.
 
     def __init__(self, world):
         super().__init__()
@@ -86,13 +87,20 @@ class Governance(RuleBasedStateMachine):
         if call := self.known[proposal_id].get("call"):
             self.ask(call | {"tool": call["tool"].partition("-")[0]}, call["risk"], False)
 
+    @rule(data=st.data())
+    def resume_an_approved_call_twice(self, data):
+        """Left to chance, few histories would come back to a call after it has run."""
+        if approved := [each["id"] for each in self.known.values() if each["ended"] == "approved" and "call" in each]:
+            proposal_id = approved[data.draw(st.integers(0, len(approved) - 1))]
+            self.resume(proposal_id)
+            self.resume(proposal_id)
+
     def gate(self, call, **more):
         queued = Proposal.objects.count()
         answer = self.agent.ask(**call, **more)
         if (call["case"], call["tool"]) in self.blocks.values():  # Rule 4.
             assert answer["verdict"] in ("deny", "spent")
             assert Proposal.objects.count() == queued
-            Governance.denied_in_all_runs += 1
         else:
             assert answer["cause"] != "constraint"
         if answer["verdict"] == "allow":
@@ -103,7 +111,7 @@ class Governance(RuleBasedStateMachine):
             assert (known["call"]["case"], known["call"]["tool"]) == (call["case"], call["tool"])
             assert known["id"] not in self.claimed
             self.claimed.add(known["id"])
-            Governance.allowed_in_all_runs += 1
+        self.reached[answer["cause"] or answer["verdict"]] += 1
         return answer
 
     @rule(target=proposals, case=CASES, scope=st.sampled_from(["case", "project"]))
@@ -153,7 +161,7 @@ class Governance(RuleBasedStateMachine):
         if len(known["for"]) >= known["votes"]:
             known["ended"] = "approved"
             if self.blocks.pop(known.get("lifts"), None):
-                Governance.lifted_in_all_runs += 1
+                self.reached["lift"] += 1
                 for other in self.known.values():
                     if other.get("lifts") == known["lifts"]:
                         other["ended"] = other["ended"] or "withdrawn"
@@ -199,4 +207,4 @@ def test_the_rules_hold_in_every_history(db):
     world.second = world.member("second", "ratifier")
     run_state_machine_as_test(lambda: Governance(world), settings=settings(max_examples=30, stateful_step_count=50))
     # A machine that never reached these states would have proved nothing about them.
-    assert min(Governance.allowed_in_all_runs, Governance.denied_in_all_runs, Governance.lifted_in_all_runs) > 0
+    assert Governance.reached.keys() >= {"allow", "spent", "constraint", "lift", "expired"}, Governance.reached

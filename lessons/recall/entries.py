@@ -8,6 +8,7 @@ from django.db import connection
 
 from lessons.recall.shard import Row
 from lessons.recall.vectors import Packed
+from memory_gov.core.prepared import select
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _PAGE = 2_000
@@ -33,14 +34,13 @@ def microseconds(moment: datetime) -> int:
 
 
 def read_head(project_id: int) -> Head:
-    with connection.cursor() as cursor:
-        cursor.execute(
-            "SELECT serial, generation, complete_for, "
-            "seq < (SELECT MAX(seq) FROM lessons_memoryversion WHERE project_id = %s) "
-            "FROM recall_indexhead WHERE project_id = %s",
-            [project_id, project_id],
-        )
-        serial, generation, complete_for, behind = cursor.fetchone() or (0, "", "", True)
+    found = select(
+        "SELECT serial, generation, complete_for, "
+        "seq < (SELECT MAX(seq) FROM lessons_memoryversion WHERE project_id = %s) "
+        "FROM recall_indexhead WHERE project_id = %s",
+        [project_id, project_id],
+    )
+    serial, generation, complete_for, behind = found[0] if found else (0, "", "", True)
     return Head(project_id, serial, generation, complete_for, bool(behind))
 
 

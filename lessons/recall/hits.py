@@ -5,10 +5,9 @@ from datetime import UTC, datetime
 from typing import Any
 from uuid import UUID
 
-from django.db import connection
-
 from lessons.recall.indexer import kind_of
 from memory_gov.core import jsontext
+from memory_gov.core.prepared import select
 
 
 @dataclass(slots=True)
@@ -37,7 +36,7 @@ class Hit:
     score: float
 
 
-_QUERY = """
+_QUERY = """\
 SELECT v.id, m.id, v.number, v.content, m.scope, m.kind, v.trust, v."group", v.topic, v.source, v.properties_json,
     m.case_id, m.end_user_id, v.proposal_id, v.role, v.via_key_id, m.created_at, v.created_at, m.expires_at
 FROM lessons_memoryversion v JOIN lessons_memory m ON m.id = v.memory_id
@@ -50,9 +49,7 @@ def load(ranked: list[tuple[int, float]], *, current_at: datetime | None) -> lis
     if not ranked:
         return []
     query = _QUERY.format(", ".join(["%s"] * len(ranked))) + ("AND m.current_id + 0 = v.id" if current_at else "")
-    with connection.cursor() as cursor:
-        cursor.execute(query, [id_ for id_, _ in ranked])
-        rows = {row[0]: row for row in cursor.fetchall()}
+    rows = {row[0]: row for row in select(query, [id_ for id_, _ in ranked])}
     hits = [_hit(rows[id_], score) for id_, score in ranked if id_ in rows]
     return [hit for hit in hits if not (current_at and hit.expires_at and hit.expires_at <= current_at)]
 

@@ -1,7 +1,7 @@
-"""Statements that the ORM writes once and the gate runs many times.
+"""Statements that the ORM writes once and the gate and search run many times.
 
 Building SQL takes the ORM several times as long as the database needs to run it, and PostgreSQL spends longer planning
-such a statement than running it. These helpers keep the text and the plan. They are for the gate's hot path only.
+such a statement than running it. These helpers keep the text and the plan. They are for hot paths only.
 """
 
 import inspect
@@ -43,6 +43,11 @@ class prepared(Generic[Arguments, Row]):
 
     def first(self, *arguments: Arguments.args, **named: Arguments.kwargs) -> Row | None:
         return next(iter(self(*arguments, **named)), None)
+
+
+def select(sql: str, values: Sequence[Any]) -> list[Any]:
+    """The rows of a hand-written statement that starts with SELECT, as the driver gives them."""
+    return _run(sql, list(values), connections[DEFAULT_DB_ALIAS])
 
 
 def insert(row: Model) -> None:

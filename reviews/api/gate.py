@@ -86,13 +86,13 @@ def _gate_out(request: ApiRequest, answer: gate.Answer, tool: str) -> GateOut:
         proposal.project = request.project
     return GateOut.model_construct(
         verdict=answer.verdict,
-        cause=answer.cause and str(answer.cause),
+        cause=answer.cause and str(answer.cause),  # type: ignore[arg-type]
         proposal_id=proposal.pk if proposal else None,
         args=proposal.final_args if proposal and answer.verdict not in (Verdict.WAIT, Verdict.DENY) else None,
         message=message_for(answer, tool),
         ruling=ruling_out(ruled) if ruled else None,
         constraints=[constraint_out(constraint, answer.scope.case) for constraint in answer.constraints],
-        execution=str(run.state) if run else None,
+        execution=str(run.state) if run else None,  # type: ignore[arg-type]
         result=run.result if run else None,
         url=absolute_url(proposal.get_absolute_url(), request) if proposal else None,
     )
