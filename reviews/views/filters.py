@@ -28,7 +28,9 @@ def with_filters(url: str, request: HttpRequest) -> str:
 def without_defaults(query: QueryDict) -> QueryDict:
     """A form sends every field. The address keeps only what was chosen."""
     chosen = QueryDict(mutable=True)
-    chosen.update({name: text for name, text in query.items() if text and (name, text) != ("status", Status.PENDING)})
+    for name, text in query.items():
+        if text and (name, text) != ("status", Status.PENDING):
+            chosen[name] = str(text)
     return chosen
 
 

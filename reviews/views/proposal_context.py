@@ -83,7 +83,7 @@ def proposal_context(request: PageRequest, proposal: Proposal, form: BaseForm | 
         context["corrected"] = list(differences(proposal.args, proposal.final_args))
     if proposal.op == Op.STANDING and proposal.args_json:
         context["terms"] = StandingTerms.model_validate_json(proposal.args_json)
-    if proposal.target:
+    if proposal.target and proposal.base_version:
         context["base"] = base = proposal.target.versions.get(number=proposal.base_version)
         context["before"] = proposal.target.current if proposal.is_pending else base
     return context | _history(proposal) | (_review(request, proposal, votes) if proposal.is_pending else {})

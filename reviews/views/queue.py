@@ -88,7 +88,8 @@ def _desk(
     request: PageRequest, chosen: Proposal | None, form: BaseForm | None = None, template: str = "reviews/queue.html"
 ) -> HttpResponse:
     """Without a chosen proposal the first one is open, though a phone then shows only the list."""
-    context = listing_context(request) | {"chosen": chosen is not None}
+    context = listing_context(request)
+    context["chosen"] = chosen is not None
     if chosen is None and (rows := context["page"].rows):
         first = next((row for row in rows if row.pk not in context["voted_on"]), rows[0])
         chosen = find_proposal(request.project, first.pk, by=request.actor)

@@ -12,6 +12,7 @@ from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
+from lessons.models import Memory
 from memory_gov.access.pages import PageRequest, project_page, refusals_on, status_of
 from memory_gov.access.permissions import RULE
 from reviews.council import Council
@@ -71,7 +72,8 @@ def _preview(request: PageRequest) -> dict[str, Any]:
     )
     found = list(chosen[: MOST_AT_ONCE + 1])
     proposals, policy = found[:MOST_AT_ONCE], policy_of(request.project)
-    batch, seats, items, invariants, reason_required = shared_batch(proposals), {}, [], [], False
+    batch, seats, items, reason_required = shared_batch(proposals), {}, [], False
+    invariants: list[Memory] = []
     for proposal in proposals:
         requirement = required_today(proposal, policy)
         if (kind := (proposal.permission, requirement)) not in seats:
