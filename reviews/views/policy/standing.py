@@ -41,6 +41,7 @@ def propose(request: PageRequest) -> HttpResponse:
             with refusals_on(form):
                 made = propose_standing(request.project, tool=tool, terms=form.terms, reason=reason, by=request.actor)
                 messages.success(request, "It is waiting for a council." if made.created else "It is already waiting.")
+                assert made.proposal
                 return redirect(made.proposal)
     return render(request, "policy/propose.html", {"form": form, "result": result}, status=status_of(form))
 
