@@ -37,7 +37,7 @@ class ConditionsForm(forms.Form):
                 f"value{row}": forms.CharField(label="Value", required=False, max_length=1000),
             }
         for row, condition in enumerate(conditions):
-            self.initial |= {f"{part}{row}": getattr(condition, part) for part in PARTS}
+            self.initial.update({f"{part}{row}": getattr(condition, part) for part in PARTS})
 
     def condition_rows(self) -> list[list[forms.BoundField]]:
         return [[self[f"{part}{row}"] for part in PARTS] for row in range(self.rows)]
