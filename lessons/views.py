@@ -117,6 +117,7 @@ def _heading(request: PageRequest, memory: Memory) -> dict[str, object]:
     changeable = memory.scope != MemoryScope.MEMBER and not memory.current.erased_at and not expired
     return {
         "memory": memory,
+        "listed_under": "lessons" if memory.scope == MemoryScope.PROJECT else "memories",
         "is_due": memory.review_by and not memory.removed_at and memory.review_by <= timezone.localdate(),
         "may_change": changeable and services.permission_for(memory.scope) in request.held,
     }

@@ -5,6 +5,7 @@ from typing import Any
 
 from django import template
 from django.templatetags.static import static
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
@@ -57,11 +58,14 @@ def stopped_agents(project: Any) -> list[Any]:
 
 
 @register.simple_tag(takes_context=True)
-def nav_link(context: Any, url: str, label: str, icon_name: str, *sections: str) -> SafeString:
-    """A link in the side bar, marked current on its own pages and under the further path `sections`."""
-    if not url:
-        return SafeString("")
-    path, base = context["request"].path, f"/p/{context['project'].slug}/"
-    current = path.startswith((url.partition("?")[0], *(base + section for section in sections)))
+def nav_link(context: Any, page: str, label: str, icon_name: str, *sections: str) -> SafeString:
+    """A link in the side bar, marked current on its own pages and under the further path `sections`.
+
+    A view whose address does not tell can name its link in `listed_under`.
+    """
+    slug = context["project"].slug
+    url, path = reverse(page, args=[slug]), context["request"].path
+    own = path.startswith((url, *(f"/p/{slug}/{section}" for section in sections)))
+    current = page == context["listed_under"] if context.get("listed_under") else own
     mark = SafeString(' aria-current="page"' if current else "")
     return format_html('<a href="{}"{}>{}<span>{}</span></a>', url, mark, icon(icon_name), label)
