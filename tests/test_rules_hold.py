@@ -208,6 +208,7 @@ class Governance(RuleBasedStateMachine):
         recorded = {(event.verb, event.object_id) for event in events}
         for proposal_id, status in Proposal.objects.values_list("pk", "status"):
             assert (f"proposal.{'created' if status == 'pending' else status}", str(proposal_id)) in recorded
+        assert {proposal_id for verb, proposal_id in recorded if verb == "call.claimed"} == self.claimed
 
 
 def test_the_rules_hold_in_every_history(db):
