@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Literal
@@ -17,6 +18,9 @@ Companion = Callable[[], AbstractContextManager[object]]
 Job = Callable[[], object]
 
 _companions: dict[Place, list[Companion]] = {"server": [], "worker": []}
+# Jobs that are due this seldom take turns on one thread, and so on one database connection.
+SELDOM_SECONDS = 60
+_seldom: dict[Place, dict[Job, float]] = {"server": {}, "worker": {}}
 
 
 def while_serving(place: Place = "server") -> Callable[[Companion], Companion]:
@@ -33,7 +37,10 @@ def chore(*, every: float, place: Place = "server") -> Callable[[Job], Job]:
     """Register a job to repeat every so many seconds. Several machines may run it at the same time."""
 
     def register(job: Job) -> Job:
-        _companions[place].append(lambda: repeating(job, every=every))
+        if every >= SELDOM_SECONDS:
+            _seldom[place][job] = every
+        else:
+            _companions[place].append(lambda: repeating(job, every=every))
         return job
 
     return register
@@ -45,7 +52,22 @@ def running(place: Place) -> Iterator[None]:
     with ExitStack() as stack:
         for companion in _companions[place]:
             stack.enter_context(companion())
+        if _seldom[place]:
+            stack.enter_context(repeating(in_turn(_seldom[place]), every=5))
         yield
+
+
+def in_turn(jobs: dict[Job, float]) -> Job:
+    """One job that runs each of these when its seconds have passed."""
+    due = {job: time.monotonic() + every for job, every in jobs.items()}
+
+    def run_what_is_due() -> None:
+        for job, every in jobs.items():
+            if time.monotonic() >= due[job]:
+                _attempt(job)
+                due[job] = time.monotonic() + every
+
+    return run_what_is_due
 
 
 @contextmanager
@@ -54,11 +76,7 @@ def repeating(job: Job, *, every: float) -> Iterator[None]:
 
     def loop() -> None:
         while not stop.wait(every):
-            try:
-                close_old_connections()
-                job()
-            except Exception:
-                logger.exception("The chore %s failed and will be tried again.", job.__name__)
+            _attempt(job)
         connection.close()
 
     thread = threading.Thread(target=loop, name=job.__name__, daemon=True)
@@ -68,3 +86,11 @@ def repeating(job: Job, *, every: float) -> Iterator[None]:
     finally:
         stop.set()
         thread.join(timeout=5)
+
+
+def _attempt(job: Job) -> None:
+    try:
+        close_old_connections()
+        job()
+    except Exception:
+        logger.exception("The chore %s failed and will be tried again.", job.__name__)

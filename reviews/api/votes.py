@@ -52,7 +52,7 @@ def vote(request: ApiRequest, proposal_id: UUID, body: VoteIn) -> ProposalOut:
         cast_vote(proposal, body.ballot(), by=request.actor)
     except AlreadyRejected as refusal:
         raise with_earlier_ruling(refusal) from None
-    return proposal_out(proposal, request)
+    return proposal_out(find_proposal(request.project, proposal_id, by=request.actor), request)
 
 
 @router.post("/proposals/{proposal_id}/revoke", response=ProposalOut)

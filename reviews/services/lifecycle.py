@@ -49,9 +49,16 @@ def authorship(by: Actor) -> dict[str, Any]:
 
 
 def find_proposal(project: Project, proposal_id: UUID, *, by: Actor, field: str = "proposal_id") -> Proposal:
-    if proposal := project.proposals.visible_to(by).in_full().filter(pk=proposal_id).first():
-        return proposal
-    raise NotFound("there is no such proposal.", field=field)
+    proposal = _in_full.first(project.pk, proposal_id)
+    is_bound = by.key and (by.key.case_id or by.key.end_user_id)
+    if proposal is None or (is_bound and not project.proposals.visible_to(by).filter(pk=proposal_id).exists()):
+        raise NotFound("there is no such proposal.", field=field)
+    return proposal
+
+
+@prepared
+def _in_full(project_id: int, proposal_id: UUID) -> QuerySet[Proposal]:
+    return Proposal.objects.in_full().filter(project=project_id, pk=proposal_id)
 
 
 def open_proposal(chain: Recorder, proposal: Proposal, requirement: Requirement) -> Proposal:
