@@ -80,6 +80,8 @@ def _require_sound(found: dict[str, Findings]) -> None:
 
 
 def _load(path: Path, models: dict[str, type[Model]]) -> None:
+    if connection.vendor == "postgresql":  # A migration that adds a foreign key makes it immediate for the transaction.
+        _execute("SET CONSTRAINTS ALL DEFERRED")
     try:
         for table, rows in _tables(archive.entries(path)):
             _fill(models[table["table"]], table["columns"], rows)

@@ -34,7 +34,7 @@ def test_events_cannot_be_updated_or_deleted(world):
 def test_events_cannot_be_replaced_or_truncated(transactional_db, world):
     replace = "INSERT OR REPLACE INTO audit_event SELECT * FROM audit_event"
     with refused("cannot be"):
-        sql(replace if connection.vendor == "sqlite" else "TRUNCATE audit_event")
+        sql(replace if connection.vendor == "sqlite" else "TRUNCATE audit_event CASCADE")
 
 
 def test_a_proposal_cannot_be_edited(world):
