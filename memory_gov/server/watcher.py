@@ -25,7 +25,7 @@ from reviews import topics
 
 logger = logging.getLogger(__name__)
 
-SQLITE_POLL_SECONDS = 0.01
+SQLITE_POLL_SECONDS = 0.004
 FALLBACK_SECONDS = 1.0
 BATCH = 1_000
 
