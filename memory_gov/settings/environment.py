@@ -24,13 +24,6 @@ def number(name: str, default: int, *, least: int = 1) -> int:
     return int(value)
 
 
-def flag(name: str, default: bool = False) -> bool:
-    value = text(name, str(default)).lower()
-    if value not in ("1", "true", "yes", "on", "0", "false", "no", "off"):
-        raise ImproperlyConfigured(f"{name} must be true or false, not {value!r}.")
-    return value in ("1", "true", "yes", "on")
-
-
 def items(name: str) -> list[str]:
     return text(name).replace(",", " ").split()
 

@@ -17,6 +17,10 @@ def policy_of(project: Project) -> Policy:
     return Policy.read(*latest) if latest else DEFAULT
 
 
+def latest_version(project: Project) -> PolicyVersion | None:
+    return project.policy_versions.order_by("-number").first()
+
+
 @prepared
 def _latest_document(project_id: int) -> QuerySet[PolicyVersion, tuple[str]]:
     return PolicyVersion.objects.filter(project=project_id).order_by("-number").values_list("document")[:1]

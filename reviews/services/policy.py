@@ -7,7 +7,7 @@ from memory_gov.audit import hashing
 from memory_gov.audit.chain import audited
 from memory_gov.core.errors import Conflict, Invalid
 from reviews.models import PolicyVersion
-from reviews.policy.current import required_today
+from reviews.policy.current import latest_version, required_today
 from reviews.policy.rules import Policy
 from reviews.services.lifecycle import raise_requirement
 
@@ -16,7 +16,7 @@ def set_policy(project: Project, policy: Policy, *, based_on: int | None = None,
     """Add a version. Pending proposals rise to meet it at once, and none is lowered."""
     with audited(project, actor=by) as chain:
         require_admin(by, project)
-        latest = project.policy_versions.order_by("-number").first()
+        latest = latest_version(project)
         number = latest.number if latest else 0
         if based_on not in (None, number):
             raise Conflict("Someone changed the policy while you were editing. Check it, then save again.")

@@ -13,7 +13,7 @@ from memory_gov.access.pages import PageRequest, project_page, refusals_as_messa
 from memory_gov.core.errors import Invalid, NotFound
 from memory_gov.core.paging import paginate
 from reviews.policy import wording
-from reviews.policy.current import DEFAULT
+from reviews.policy.current import DEFAULT, latest_version
 from reviews.policy.rules import MOST_RULES, Policy, Rule
 from reviews.services.policy import set_policy
 from reviews.views.policy.forms import ReviewForm, RuleForm
@@ -79,7 +79,7 @@ def restore(request: PageRequest, version: int) -> HttpResponse:
 
 
 def _latest(request: PageRequest) -> tuple[int, Policy]:
-    version = request.project.policy_versions.order_by("-number").first()
+    version = latest_version(request.project)
     return (version.number, version.policy) if version else (0, DEFAULT)
 
 
