@@ -9,8 +9,8 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from memory_gov.access import permissions
-from memory_gov.access.actors import role_for
-from memory_gov.access.models import Membership, User
+from memory_gov.access.actors import grants_in, grants_of, role_for
+from memory_gov.access.models import User
 from memory_gov.core.errors import Forbidden
 from memory_gov.core.prepared import prepared
 from reviews.models import Outcome, Proposal, Risk, Vote
@@ -51,14 +51,15 @@ class _Held:
 class Council:
     """The members' roles as they stand now, against one requirement. A role removed since a vote voids that vote."""
 
-    def __init__(self, proposal: Proposal, requirement: Requirement) -> None:
+    def __init__(self, proposal: Proposal, requirement: Requirement, *, grants: Iterable[Any] = ()) -> None:
+        """`grants` are rows of `grants_of` that the caller has just read."""
         self.proposal = proposal
         self.requirement = requirement
-        self._held: dict[int, dict[str, _Held]] = {}
+        self._held = _by_member(grants)
 
     def seat(self, member: User) -> Seat:
         if member.pk not in self._held:
-            self._held[member.pk] = _by_member(_grants_of(member.pk, self.proposal.project_id)).get(member.pk, {})
+            self._held[member.pk] = _by_member(grants_of(member.pk, self.proposal.project_id)).get(member.pk, {})
         held = list(self._held[member.pk].values())
         seat = self._seat_with(member, held)
         if seat.obstacle or self.requirement.risk != Risk.HIGH:
@@ -78,12 +79,13 @@ class Council:
         return seat
 
     def seats(self) -> list[Seat]:
-        everyone = _by_member(_grants(self.proposal.project_id))
+        everyone = _by_member(grants_in(self.proposal.project_id))
         self._held |= everyone
         return [self.seat(member) for member in User.objects.filter(pk__in=everyone).order_by("username")]
 
-    def votes_this_round(self) -> list[Vote]:
-        return _votes(self.proposal.pk, self.proposal.round)
+    def votes_this_round(self, votes: Iterable[Vote] | None = None) -> list[Vote]:
+        cast = votes_on(self.proposal.pk) if votes is None else votes
+        return [vote for vote in cast if vote.round == self.proposal.round]
 
     def tally(self, votes: Iterable[Vote] | None = None) -> Tally:
         counted: dict[User, Vote] = {}
@@ -107,16 +109,6 @@ class Council:
         return Seat(member, role=min(covers) if covers else role_for(roles, needed), covers=covers)
 
 
-def _grants(project_id: int) -> QuerySet[Membership, Any]:
-    held = Membership.objects.filter(project=project_id, user__is_active=True)
-    return held.values_list("user", "role__name", "granted_at", "role__widened_at", "role__permissions__codename")
-
-
-@prepared
-def _grants_of(user_id: int, project_id: int) -> QuerySet[Membership, Any]:
-    return _grants(project_id).filter(user=user_id)
-
-
 def _by_member(grants: Iterable[Any]) -> dict[int, dict[str, _Held]]:
     held: dict[int, dict[str, _Held]] = {}
     for user_id, name, granted_at, widened_at, codename in grants:
@@ -126,5 +118,5 @@ def _by_member(grants: Iterable[Any]) -> dict[int, dict[str, _Held]]:
 
 
 @prepared
-def _votes(proposal_id: UUID, in_round: int) -> QuerySet[Vote]:
-    return Vote.objects.filter(proposal=proposal_id, round=in_round).select_related("member").order_by("pk")
+def votes_on(proposal_id: UUID) -> QuerySet[Vote]:
+    return Vote.objects.filter(proposal=proposal_id).select_related("member").order_by("pk")

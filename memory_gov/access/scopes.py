@@ -1,6 +1,7 @@
 """From the case and user that a request names to the rows it may see."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from django.db.models import QuerySet
 
@@ -9,6 +10,8 @@ from memory_gov.access.models import Case, EndUser, Project
 from memory_gov.audit.chain import Recorder
 from memory_gov.core.errors import Conflict, Forbidden
 from memory_gov.core.prepared import insert, prepared
+from memory_gov.core.rows import build
+from memory_gov.core.statements import Reading, together
 from memory_gov.core.text import check_identifier
 
 
@@ -26,26 +29,74 @@ class Scope:
         return self.user.pk if self.user else self.case.end_user_id if self.case else None
 
 
+class Naming:
+    """The case and the user that a request names. Their rows are looked up once."""
+
+    def __init__(self, project: Project, *, by: Actor, case: str | None, user_id: str | None) -> None:
+        self.project, self.by, self.case, self.user_id = project, by, case, user_id
+        self._case: Reading[Case] | None = None
+        self._user: Reading[EndUser] | None = None
+        if case is not None:
+            self._case = _cases.later(project.pk, project.fingerprint("case", check_identifier(case, field="case")))
+        if user_id is not None:
+            user_hash = project.fingerprint("user", check_identifier(user_id, field="user_id"))
+            self._user = _users.later(project.pk, user_hash)
+
+    @property
+    def readings(self) -> list[Reading[Any] | None]:
+        return [self._case, self._user]
+
+    def find(self) -> Scope:
+        project, by, case, user_id = self.project, self.by, self.case, self.user_id
+        together(*self.readings)
+        found_case = self._case.first if self._case else None
+        found_user = self._user.first if self._user else None
+        if by.key and by.key.case:
+            if case is not None and found_case != by.key.case:
+                raise Forbidden("this key is bound to another case.", field="case")
+            found_case = found_case or by.key.case
+            if user_id is not None and (found_user is None or found_user.pk != found_case.end_user_id):
+                raise Forbidden("this key is bound to a case that is not this user's.", field="user_id")
+        if by.key and by.key.end_user:
+            if user_id is not None and found_user != by.key.end_user:
+                raise Forbidden("this key is bound to another user.", field="user_id")
+            found_user = by.key.end_user
+            if found_case and found_case.end_user_id != found_user.pk:
+                raise Forbidden("this key is bound to a user who does not own this case.", field="case")
+        owner = found_case.end_user_id if found_case and not found_case.erased_at else None
+        if owner and user_id is not None and (found_user is None or found_user.pk != owner):
+            raise Conflict(
+                "this case belongs to another user; a case's user is fixed at first mention.", field="user_id"
+            )
+        return Scope(project, found_case, found_user)
+
+    def mention(self, chain: Recorder) -> Scope:
+        project, by, case, user_id = self.project, self.by, self.case, self.user_id
+        if case is None and by.key and by.key.case:
+            by.key.case.refresh_from_db()
+        scope = self.find()
+        found_case, user = scope.case, scope.user
+        if user is None and user_id is not None and not (found_case and found_case.erased_at):
+            user = EndUser(project=project, key=user_id, key_hash=project.fingerprint("user", user_id))
+            chain.create("user.mentioned", user)
+        if found_case is None and case is not None:
+            found_case = build(
+                Case, project=project, key=case, key_hash=project.fingerprint("case", case), end_user=user
+            )
+            insert(found_case)
+            chain.record(
+                "case.opened", found_case, case_id=found_case.pk, seal=found_case.seal(), user=found_case.end_user_id
+            )
+        elif found_case and user and found_case.end_user_id is None and not found_case.closed_at:
+            found_case.end_user = user
+            found_case.save(update_fields=["end_user"])
+            chain.record("case.user_named", found_case, case_id=found_case.pk, user=user.pk)
+        return Scope(project, found_case, user)
+
+
 def find_scope(project: Project, *, by: Actor, case: str | None = None, user_id: str | None = None) -> Scope:
     """The scope for a read. A case or user that nobody has mentioned yet is simply absent."""
-    found_case = _find_case(project, case) if case is not None else None
-    found_user = _find_user(project, user_id) if user_id is not None else None
-    if by.key and by.key.case:
-        if case is not None and found_case != by.key.case:
-            raise Forbidden("this key is bound to another case.", field="case")
-        found_case = found_case or by.key.case
-        if user_id is not None and (found_user is None or found_user.pk != found_case.end_user_id):
-            raise Forbidden("this key is bound to a case that is not this user's.", field="user_id")
-    if by.key and by.key.end_user:
-        if user_id is not None and found_user != by.key.end_user:
-            raise Forbidden("this key is bound to another user.", field="user_id")
-        found_user = by.key.end_user
-        if found_case and found_case.end_user_id != found_user.pk:
-            raise Forbidden("this key is bound to a user who does not own this case.", field="case")
-    owner = found_case.end_user_id if found_case and not found_case.erased_at else None
-    if owner and user_id is not None and (found_user is None or found_user.pk != owner):
-        raise Conflict("this case belongs to another user; a case's user is fixed at first mention.", field="user_id")
-    return Scope(project, found_case, found_user)
+    return Naming(project, by=by, case=case, user_id=user_id).find()
 
 
 def enter_scope(
@@ -60,32 +111,7 @@ def enter_scope(
 
 def mention(chain: Recorder, project: Project, *, by: Actor, case: str | None, user_id: str | None) -> Scope:
     """`enter_scope` for the writes that a closed case still takes."""
-    if case is None and by.key and by.key.case:
-        by.key.case.refresh_from_db()
-    scope = find_scope(project, by=by, case=case, user_id=user_id)
-    found_case, user = scope.case, scope.user
-    if user is None and user_id is not None and not (found_case and found_case.erased_at):
-        user = EndUser(project=project, key=user_id, key_hash=project.fingerprint("user", user_id))
-        chain.create("user.mentioned", user)
-    if found_case is None and case is not None:
-        found_case = Case(project=project, key=case, key_hash=project.fingerprint("case", case), end_user=user)
-        insert(found_case)
-        chain.record(
-            "case.opened", found_case, case_id=found_case.pk, seal=found_case.seal(), user=found_case.end_user_id
-        )
-    elif found_case and user and found_case.end_user_id is None and not found_case.closed_at:
-        found_case.end_user = user
-        found_case.save(update_fields=["end_user"])
-        chain.record("case.user_named", found_case, case_id=found_case.pk, user=user.pk)
-    return Scope(project, found_case, user)
-
-
-def _find_case(project: Project, key: str) -> Case | None:
-    return _cases.first(project.pk, project.fingerprint("case", check_identifier(key, field="case")))
-
-
-def _find_user(project: Project, key: str) -> EndUser | None:
-    return _users.first(project.pk, project.fingerprint("user", check_identifier(key, field="user_id")))
+    return Naming(project, by=by, case=case, user_id=user_id).mention(chain)
 
 
 @prepared

@@ -1,6 +1,6 @@
 """Appending to a project's chain, in the transaction that makes the change."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any, Protocol
 from uuid import UUID
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Model, QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
@@ -19,6 +19,8 @@ from memory_gov.audit.models import Chain, Event, Sealed
 from memory_gov.audit.vocabulary import VERBS
 from memory_gov.core.jsontext import canonical
 from memory_gov.core.prepared import insert, prepared, update
+from memory_gov.core.rows import build
+from memory_gov.core.statements import Reading, current_database, together, write
 from memory_gov.core.transactions import writing
 
 NOTIFY_CHANNEL = "memory_gov_chain"
@@ -57,7 +59,8 @@ class Recorder:
         """Append one event. `data` is kept for ever: ids, numbers and enumerations only."""
         if verb not in VERBS:
             raise LookupError(f"The audit verb {verb!r} is not registered.")
-        event = Event(
+        event = build(
+            Event,
             chain_id=self.head.pk,
             seq=self.next_seq,
             at=self.now,
@@ -83,20 +86,23 @@ class Recorder:
 
 
 @contextmanager
-def audited(project: HasChain, *, actor: Identified) -> Iterator[Recorder]:
+def audited(project: HasChain, *, actor: Identified, along: Sequence[Reading[Any] | None] = ()) -> Iterator[Recorder]:
     """Lock the project and open a transaction. Check permission and state inside it, never before.
 
-    Calls nest: an inner one shares the lock and rolls back on its own.
+    Calls nest: an inner one shares the lock and rolls back on its own. Readings in `along` that have not run yet run
+    once the lock is held, in the round trip that takes it.
     """
     head = next((chain for chain in _locked.get() if chain.pk == project.chain_id), None)
-    with _within(head) if head else _lock(project.chain_id) as head:
+    with _within(head) if head else _lock(project.chain_id, along) as head:
         yield Recorder(head, actor, timezone.now())
 
 
 @contextmanager
-def _lock(chain_id: UUID) -> Iterator[Chain]:
+def _lock(chain_id: UUID, along: Sequence[Reading[Any] | None]) -> Iterator[Chain]:
     with writing():
-        (head,) = _head_for_update(chain_id)
+        locking = _head_for_update.later(chain_id)
+        together(locking, *along)
+        (head,) = locking.rows
         start = head.seq
         token = _locked.set((*_locked.get(), head))
         try:
@@ -125,7 +131,7 @@ def _within(head: Chain) -> Iterator[Chain]:
 
 
 def _announce(head: Chain) -> None:
-    if connection.vendor == "postgresql":
-        with connection.cursor() as cursor:
-            cursor.execute(f"NOTIFY {NOTIFY_CHANNEL}")
-    transaction.on_commit(partial(chain_moved.send, sender=Chain, chain_id=head.pk), robust=True)
+    database = current_database()
+    if database.vendor == "postgresql":
+        write(database, f"NOTIFY {NOTIFY_CHANNEL}", [])
+    database.on_commit(partial(chain_moved.send, sender=Chain, chain_id=head.pk), robust=True)

@@ -6,6 +6,7 @@ from django.db import models
 
 from memory_gov.audit import hashing, vocabulary
 from memory_gov.core import jsontext
+from memory_gov.core.fields import LateIdField
 
 
 class Guarded(models.Model):
@@ -68,6 +69,7 @@ class Event(Guarded):
         *("object_type", "object_id", "case_id", "data", "previous_hash"),
     )
 
+    id = LateIdField()
     chain = models.ForeignKey(Chain, models.PROTECT, related_name="events", db_index=False)
     seq = models.PositiveBigIntegerField("number")
     at = models.DateTimeField("time")

@@ -6,20 +6,21 @@ such a statement than running it. These helpers keep the text and the plan. They
 
 import inspect
 from collections.abc import Callable, Sequence
-from datetime import datetime
-from functools import cache
-from types import NoneType
+from datetime import UTC, datetime
+from functools import cache, partial
 from typing import Any, Generic, ParamSpec, TypeVar
-from uuid import UUID
 
-import psycopg
-from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import BooleanField, CharField, Expression, Field, JSONField, Model, QuerySet, TextField, signals
-from django.db.models.query import ModelIterable, get_related_populators  # type: ignore[attr-defined]
+from django.db import DEFAULT_DB_ALIAS
+from django.db.models import Expression, Field, Model, QuerySet, signals
+from django.db.models.query import ModelIterable
+
+from memory_gov.core.fields import LateIdField
+from memory_gov.core.rows import Columns, adapted, columns_of, restored, stored_values
+from memory_gov.core.statements import Database, Reading, current_database, run, write
 
 Row = TypeVar("Row")
+Instance = TypeVar("Instance", bound=Model)
 Arguments = ParamSpec("Arguments")
-Columns = list[tuple[Any, set[type]]]  # Each field, and the types of value that it stores as they are.
 
 
 class prepared(Generic[Arguments, Row]):
@@ -31,47 +32,71 @@ class prepared(Generic[Arguments, Row]):
 
     def __init__(self, build: Callable[Arguments, QuerySet[Any, Row]]) -> None:
         self._build: Callable[..., QuerySet[Any, Row]] = build
+        self._signature = inspect.signature(build)
         self._plans: dict[str, _Plan] = {}
 
-    def __call__(self, *arguments: Arguments.args, **_: Arguments.kwargs) -> list[Row]:
-        database = connections[DEFAULT_DB_ALIAS]
-        if (plan := self._plans.get(database.vendor)) is None:
-            slots = map(_Slot, range(len(inspect.signature(self._build).parameters)))
-            plan = self._plans[database.vendor] = _Plan(self._build(*slots), database)
-        rows = _run(plan.sql, [_adapted(arguments[slot], database) for slot in plan.slots], database)
-        return [plan.read(row, database) for row in rows]
+    def __call__(self, *arguments: Arguments.args, **named: Arguments.kwargs) -> list[Row]:
+        return self.later(*arguments, **named).rows
 
     def first(self, *arguments: Arguments.args, **named: Arguments.kwargs) -> Row | None:
-        return next(iter(self(*arguments, **named)), None)
+        return self.later(*arguments, **named).first
+
+    def later(self, *arguments: Arguments.args, **named: Arguments.kwargs) -> Reading[Row]:
+        """The query, not yet run, so that it can share a round trip with others."""
+        given = self._signature.bind(*arguments, **named).args if named else arguments
+        database = current_database()
+        if (plan := self._plans.get(database.vendor)) is None:
+            slots = map(_Slot, range(len(self._signature.parameters)))
+            plan = self._plans[database.vendor] = _Plan(self._build(*slots), database)
+        return Reading(database, plan.sql, [adapted(given[slot], database) for slot in plan.slots], plan.read)
 
 
 def select(sql: str, values: Sequence[Any]) -> list[Any]:
     """The rows of a hand-written statement that starts with SELECT, as the driver gives them."""
-    return _run(sql, list(values), connections[DEFAULT_DB_ALIAS])
+    return run(current_database(), sql, values)
 
 
 def insert(row: Model) -> None:
-    """As `row.save(force_insert=True)`, for a model with no `save` of its own and no `auto_now` field."""
-    database, model = connections[DEFAULT_DB_ALIAS], type(row)
-    row._prepare_related_fields_for_save("save")  # type: ignore[attr-defined]
-    sql, columns = _insertion(model, row.pk is None)
-    for (number,) in _run(sql, _values(row, columns, database), database):
-        row.pk = number
+    """As `row.save(force_insert=True)`, for a model with no `save` of its own and no `auto_now` field.
+
+    Inside a transaction on PostgreSQL the statement waits for the next one, unless the row's id is needed first.
+    """
+    database, model, values = current_database(), type(row), row.__dict__
+    for name, related in row._state.fields_cache.items():
+        if related is not None and (related._state.adding or values.get(f"{name}_id") is None):
+            row._prepare_related_fields_for_save("save")  # type: ignore[attr-defined]
+            break
+    key = model._meta.pk
+    numbered = values[key.attname] is None
+    sql, columns = _insertion(model, numbered)
+    stored = stored_values(row, columns, database)
+    if not numbered:
+        write(database, sql, stored)
+    elif isinstance(key, LateIdField):
+        del values[key.attname]
+        write(database, sql, stored, partial(_take_id, row))
+    else:
+        _take_id(row, run(database, sql, stored))
     row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
     signals.post_save.send(model, instance=row, created=True, update_fields=None, raw=False, using=DEFAULT_DB_ALIAS)
 
 
 def update(row: Model, *names: str) -> None:
     """As `row.save(update_fields=names)`, without signals."""
-    database = connections[DEFAULT_DB_ALIAS]
+    database = current_database()
     sql, columns = _update(type(row), names)
-    _run(sql, _values(row, columns, database), database)
+    write(database, sql, stored_values(row, columns, database))
 
 
-def reload(row: Model, *, keep: Sequence[str] = ()) -> None:
+def afresh(row: Instance) -> Reading[Instance]:
+    """The row as it will stand when this is run, for `reload`."""
+    return _by_id(type(row)).later(row.pk)
+
+
+def reload(row: Instance, *, keep: Sequence[str] = (), source: Reading[Instance] | None = None) -> None:
     """As `row.refresh_from_db()`, but the related objects named in `keep` need not be fetched again."""
-    (fresh,) = _by_id(type(row))(row.pk)
-    row.__dict__.update({field.attname: getattr(fresh, field.attname) for field in row._meta.concrete_fields})
+    (fresh,) = (source or afresh(row)).rows
+    row.__dict__.update(fresh.__dict__, _state=row._state)
     row._state.fields_cache = {name: value for name, value in row._state.fields_cache.items() if name in keep}
 
 
@@ -85,7 +110,7 @@ class _Slot(Expression):
 
 
 class _Plan:
-    def __init__(self, rows: Any, database: Any) -> None:
+    def __init__(self, rows: Any, database: Database) -> None:
         compiler = rows.query.get_compiler(connection=database)
         sql, parameters = compiler.as_sql()
         # Constants are written out, since neither database can match a partial index against a parameter.
@@ -94,70 +119,49 @@ class _Plan:
         self.sql = sql.replace("%%", "%%%%") % tuple(marks)
         self.slots = [each.place for each in parameters if isinstance(each, _Slot)]
         self._converters = compiler.get_converters([column[0] for column in compiler.select]).items()
-        self._model = rows.model if rows._iterable_class is ModelIterable else None
-        if self._model:
-            own = compiler.klass_info["select_fields"]
-            self._own = slice(own[0], own[-1] + 1)
-            self._names = [column[0].target.attname for column in compiler.select[self._own]]
-            self._related = get_related_populators(compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS)
-            self._annotations = compiler.annotation_col_map.items()
+        self._shape = _Shape(compiler.klass_info, compiler.select) if rows._iterable_class is ModelIterable else None
+        self._annotations = compiler.annotation_col_map.items()
 
-    def read(self, row: Sequence[Any], database: Any) -> Any:
+    def read(self, row: Sequence[Any], database: Database) -> Any:
         values = list(row)
         for place, (converters, expression) in self._converters:
-            if values[place] is not None:
+            if type(value := values[place]) is datetime and value.tzinfo is None:
+                values[place] = value.replace(tzinfo=UTC)  # SQLite keeps times in UTC without saying so.
+            elif value is not None:
                 for convert in converters:
                     values[place] = convert(values[place], expression, database)
-        if self._model is None:
+        if self._shape is None:
             return tuple(values)
-        instance = self._model.from_db(DEFAULT_DB_ALIAS, self._names, values[self._own])
-        for related in self._related:
-            related.populate(values, instance)
+        instance = self._shape.read(values)
         for name, place in self._annotations:
             setattr(instance, name, values[place])
         return instance
 
 
-def _run(sql: str, values: list[Any], database: Any) -> list[Any]:
-    watched = database.queries_logged or database.execute_wrappers
-    if database.vendor == "sqlite" and database.connection and not watched:
-        # Django's cursor rewrites the placeholders every time, which takes longer than SQLite takes to answer.
-        database.validate_no_broken_transaction()
-        with database.wrap_database_errors:
-            return database.connection.execute(_with_question_marks(sql), values).fetchall()
-    with database.cursor() as cursor:
-        if database.vendor == "postgresql" and not watched:
-            # Django's cursor puts the values into the text, so the server would never see a statement twice.
-            cursor.cursor = psycopg.Cursor(database.connection)
-        cursor.execute(sql, values)
-        return cursor.fetchall() if sql.startswith("SELECT") or " RETURNING " in sql else []
+class _Shape:
+    """Where one model's columns lie in a row, and those of the models that `select_related` joined to it."""
+
+    def __init__(self, info: dict[str, Any], selected: Sequence[Any]) -> None:
+        self._info = info
+        self._span = slice(info["select_fields"][0], info["select_fields"][-1] + 1)
+        self._names = [column[0].target.attname for column in selected[self._span]]
+        self._key = self._span.start + self._names.index(info["model"]._meta.pk.attname)
+        self._joined = [_Shape(each, selected) for each in info.get("related_klass_infos", ())]
+
+    def read(self, values: list[Any]) -> Any:
+        if values[self._key] is None:
+            return None
+        instance = restored(self._info["model"], self._names, values[self._span])
+        for shape in self._joined:
+            related = shape.read(values)
+            shape._info["local_setter"](instance, related)
+            if related is not None:
+                shape._info["remote_setter"](related, instance)
+        return instance
 
 
-@cache
-def _with_question_marks(sql: str) -> str:
-    return sql % (("?",) * sql.replace("%%", "").count("%s"))
-
-
-def _adapted(value: Any, database: Any) -> Any:
-    if isinstance(value, UUID) and not database.features.has_native_uuid_field:
-        return value.hex
-    return database.ops.adapt_datetimefield_value(value) if isinstance(value, datetime) else value
-
-
-def _values(row: Model, columns: Columns, database: Any) -> list[Any]:
-    return [
-        value if type(value := getattr(row, field.attname)) in plain else field.get_db_prep_save(value, database)
-        for field, plain in columns
-    ]
-
-
-def _columns(fields: Sequence[Any]) -> Columns:
-    def plain(field: Any) -> set[type]:
-        if isinstance(field, CharField | TextField):
-            return {str}
-        return set() if isinstance(field, JSONField) else {bool if isinstance(field, BooleanField) else int, NoneType}
-
-    return [(field, plain(field)) for field in fields]
+def _take_id(row: Model, answer: list[Any]) -> None:
+    ((row.__dict__[row._meta.pk.attname],),) = answer
 
 
 @cache
@@ -166,7 +170,7 @@ def _insertion(model: type[Model], numbered: bool) -> tuple[str, Columns]:
     fields = [field for field in meta.concrete_fields if not (numbered and field.primary_key)]
     names, marks = ", ".join(f'"{field.column}"' for field in fields), ", ".join(["%s"] * len(fields))
     returning = f' RETURNING "{meta.pk.column}"' if numbered else ""
-    return f'INSERT INTO "{meta.db_table}" ({names}) VALUES ({marks}){returning}', _columns(fields)
+    return f'INSERT INTO "{meta.db_table}" ({names}) VALUES ({marks}){returning}', columns_of(fields)
 
 
 @cache
@@ -174,7 +178,7 @@ def _update(model: type[Model], names: tuple[str, ...]) -> tuple[str, Columns]:
     meta = model._meta
     fields: list[Any] = [meta.get_field(name) for name in names]
     changes = ", ".join(f'"{field.column}" = %s' for field in fields)
-    return f'UPDATE "{meta.db_table}" SET {changes} WHERE "{meta.pk.column}" = %s', _columns([*fields, meta.pk])
+    return f'UPDATE "{meta.db_table}" SET {changes} WHERE "{meta.pk.column}" = %s', columns_of([*fields, meta.pk])
 
 
 @cache

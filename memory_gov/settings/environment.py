@@ -70,8 +70,9 @@ def database(directory: Path) -> dict[str, Any]:
     except ValueError as error:
         raise ImproperlyConfigured(f"DATABASE_URL cannot be read: {error}") from None
     if "postgresql" in config.get("ENGINE", ""):
-        options = {"connect_timeout": 5, "prepare_threshold": 0, **config.get("OPTIONS", {})}
-        return config | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True, "OPTIONS": options}
+        options = {"connect_timeout": 5, **config.get("OPTIONS", {})}
+        lasting = {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
+        return config | lasting | {"ENGINE": "memory_gov.core.postgresql", "OPTIONS": options}
     return {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": config.get("NAME") or directory / "memory-gov.sqlite3",

@@ -7,24 +7,27 @@ together with an audit event, so if the chain has not moved meanwhile, what was 
 
 from collections.abc import Sequence
 from datetime import timedelta
+from typing import Any
 
 from django.utils import timezone
 
-from memory_gov.access.actors import Actor, require_agent
+from memory_gov.access.actors import Actor, Credentials, require_agent
 from memory_gov.access.models import Agent, Project
-from memory_gov.access.scopes import Scope, find_scope, mention
 from memory_gov.audit.chain import Recorder, audited
 from memory_gov.core import counters, jsontext, limits
 from memory_gov.core.errors import Forbidden, Invalid, NotFound
 from memory_gov.core.prepared import insert
+from memory_gov.core.rows import build
+from memory_gov.core.statements import Reading
 from memory_gov.core.text import clean_label, clean_text
 from reviews import calls
 from reviews.council import Council
 from reviews.gate import lookup, standing
 from reviews.gate.answers import Answer, Ask, Verdict
 from reviews.gate.lookup import History
+from reviews.gate.sight import Sight
 from reviews.models import APPROVALS, Attempt, Constraint, Denial, Execution, Op, Proposal, Status, Vote
-from reviews.policy.current import policy_of, required_today
+from reviews.policy.current import required_today
 from reviews.policy.rules import Requirement, Subject
 from reviews.services.ending import expire
 from reviews.services.lifecycle import open_proposal, raise_requirement, reopen, require_room, settle
@@ -43,8 +46,8 @@ def ask(project: Project, asked: Ask, *, by: Actor) -> Answer:
     try:
         answer = decision.answer()
     except _NeedsLock:
-        with audited(project, actor=by) as chain:
-            require_agent(by, project, to="use the gate")
+        with audited(project, actor=by, along=decision.wanted_under_lock()) as chain:
+            require_agent(by, project, to="use the gate", credentials=decision.credentials)
             answer = decision.answer_locked(chain)
     if answer.cause == "constraint":
         for constraint in answer.constraints:
@@ -59,30 +62,22 @@ class _Decision:
         self.tool = clean_label(asked.tool, field="tool", required=True)
         self.gate = clean_label(asked.gate, field="gate")
         self.args_json = jsontext.canonical_arguments(asked.args)
-        self.attempt_name = project.fingerprint("attempt", asked.call_id or "")
         self.now = timezone.now()
-        self.head, self.stopped = lookup.head_and_stop(agent)
-        self._is_read = False
+        self._sight = self._look()
+        self.credentials = Credentials(by, project)
+
+    def wanted_under_lock(self) -> list[Reading[Any] | None]:
+        """What is likely to be read next, so that it can travel with the request for the lock."""
+        return [*self.credentials.readings, *self._sight.unread()]
 
     def answer_locked(self, chain: Recorder) -> Answer:
         self._chain, self.now = chain, chain.now
-        if chain.head.seq != self.head:
-            self._is_read = False
-            self.head, self.stopped = lookup.head_and_stop(self.agent)
+        if chain.head.seq != self._sight.head:
+            self._sight = self._look()
         return self.answer()
 
-    def _read(self) -> None:
-        asked = self.asked
-        self.scope = self._scope()
-        assert self.scope.case
-        self.case = self.scope.case
-        self.fingerprint = calls.fingerprint(self.project, self.case.pk, self.tool, self.args_json)
-        self.claimed_here = self._claim_by_this_request()
-        self.history = lookup.history_of(
-            self.fingerprint, self.agent, self.attempt_name, asked.grounds.revises, asked.repeats
-        )
-        self.constraints = lookup.active_constraints(self.scope)
-        self._is_read = True
+    def _look(self) -> Sight:
+        return Sight(self.project, self.asked, self.by, self.agent, tool=self.tool, args_json=self.args_json)
 
     def writing(self) -> Recorder:
         if self._chain is None:
@@ -90,9 +85,12 @@ class _Decision:
         return self._chain
 
     def answer(self) -> Answer:
-        if not self._is_read:
-            self._read()
-        history, stopped = self.history, self.stopped
+        sight = self._sight
+        self.scope = sight.scope if sight.is_mentioned else sight.naming.mention(self.writing())
+        assert self.scope.case
+        self.case = self.scope.case
+        self.fingerprint = sight.fingerprint or calls.fingerprint(self.project, self.case.pk, self.tool, self.args_json)
+        claimed_here, history, stopped = sight.claimed_here, sight.history, sight.stopped
         for earlier in history.proposals:
             earlier.project = self.project
             if earlier.is_overdue(self.now):
@@ -102,7 +100,7 @@ class _Decision:
         blocking = self._blocking(proposal)
 
         if proposal and (run := proposal.run):
-            lost = run == self.claimed_here and run.report is None and self.now - run.claimed_at <= ALLOW_REPEATS_FOR
+            lost = run == claimed_here and run.report is None and self.now - run.claimed_at <= ALLOW_REPEATS_FOR
             if lost and not (blocking or stopped or self.case.closed_at):
                 self.writing()
                 return self._say(Verdict.ALLOW, proposal)
@@ -119,7 +117,7 @@ class _Decision:
         return self._review(proposal, history)
 
     def _review(self, proposal: Proposal | None, history: History) -> Answer:
-        policy = policy_of(self.project)
+        policy = self._sight.policy
         args = proposal.final_args if proposal else self.asked.args
         needed = policy.assess(Subject(tool=self.tool, gate=self.gate, args=args, at_least=self.asked.grounds.risk))
         if proposal is None:
@@ -137,22 +135,6 @@ class _Decision:
         self._claim(proposal)
         return self._say(Verdict.ALLOW, proposal)
 
-    def _scope(self) -> Scope:
-        names = {"case": self.asked.case, "user_id": self.asked.user_id}
-        if self._chain:
-            return mention(self._chain, self.project, by=self.by, **names)
-        scope = find_scope(self.project, by=self.by, **names)
-        if scope.case is None or (self.asked.user_id is not None and scope.case.end_user_id is None):
-            raise _NeedsLock
-        return scope
-
-    def _claim_by_this_request(self) -> Execution | None:
-        token = self.asked.token
-        run = lookup.claimed_with.first(token.token_hash) if token else None
-        if token and run:
-            token.require_same_request(run.request_hash)
-        return run
-
     def _join(self, history: History) -> Proposal | None:
         """A retry under a new name joins the open proposal, so that it cannot become a second run."""
         proposal = next((each for each in history.proposals if each.is_open), None)
@@ -163,11 +145,15 @@ class _Decision:
 
     def _tie_attempt(self, proposal: Proposal) -> None:
         self.writing()
-        insert(Attempt(proposal=proposal, name_hash=self.attempt_name, revises_id=self.asked.grounds.revises))
+        insert(
+            build(Attempt, proposal=proposal, name_hash=self._sight.attempt_name, revises_id=self.asked.grounds.revises)
+        )
 
     def _blocking(self, proposal: Proposal | None) -> list[Constraint]:
         versions = [self.asked.args, *([proposal.final_args] if proposal and proposal.correction_id else [])]
-        return [each for each in self.constraints if any(each.forbids(self.tool, args or {}) for args in versions)]
+        return [
+            each for each in self._sight.constraints if any(each.forbids(self.tool, args or {}) for args in versions)
+        ]
 
     def _audit_first_denial(self, blocking: Sequence[Constraint]) -> None:
         first = blocking[0]
@@ -176,10 +162,11 @@ class _Decision:
             Denial.objects.create(constraint=first, case=self.case, fingerprint=self.fingerprint)
 
     def _propose(self, needed: Requirement, history: History) -> Proposal:
-        chain, asked = self.writing(), self.asked
+        chain, asked, sight = self.writing(), self.asked, self._sight
         calls.check_schema(asked.schema)
         self._retire_revised()
-        proposal = Proposal(
+        proposal = build(
+            Proposal,
             project=self.project,
             op=Op.ACTION,
             agent=self.agent,
@@ -194,10 +181,11 @@ class _Decision:
             **asked.grounds.fields(reason_required=False),
         )
         # A repeat or a revision is never routine: a person has seen this call, or it has already run.
-        rule = None if history.is_repeat or asked.grounds.revises else standing.covering(proposal, needed)
+        routine = not (history.is_repeat or asked.grounds.revises)
+        rule = standing.covering(proposal, needed, probe=sight.standing_probe) if routine else None
         if rule is None:
-            require_room(self.project, self.by)
-        open_proposal(chain, proposal, needed)
+            require_room(self.project, self.by, counted=sight.waiting)
+        open_proposal(chain, proposal, needed, policy=sight.policy)
         self._tie_attempt(proposal)
         if rule:
             standing.apply(chain, proposal, rule)
@@ -242,7 +230,7 @@ class _Decision:
     def _claim(self, proposal: Proposal) -> None:
         chain, token = self.writing(), self.asked.token
         hashes = {"token_hash": token.token_hash, "request_hash": token.request_hash} if token else {}
-        insert(Execution(proposal=proposal, claimed_at=chain.now, **hashes))
+        insert(build(Execution, proposal=proposal, claimed_at=chain.now, **hashes))
         chain.record("call.claimed", proposal)
 
     def _say(

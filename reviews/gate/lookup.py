@@ -7,10 +7,12 @@ from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
-from memory_gov.access.models import Agent
+from memory_gov.access.models import Agent, User
 from memory_gov.access.scopes import Scope
 from memory_gov.core.prepared import prepared
+from memory_gov.core.statements import Reading
 from reviews.models import Attempt, Constraint, Denial, Execution, Proposal, StandingApproval
+from reviews.policy.current import documents_in_force
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,11 @@ class History:
 def history_of(
     fingerprint: str, agent: Agent, attempt_name: str, revises: UUID | None, repeats: UUID | None
 ) -> History:
-    found = sorted(_proposals_of(fingerprint, attempt_name, revises), key=lambda each: -each.seq)
+    return history_among(proposals_of(fingerprint, attempt_name, revises), agent, revises, repeats)
+
+
+def history_among(proposals: list[Any], agent: Agent, revises: UUID | None, repeats: UUID | None) -> History:
+    found = sorted(proposals, key=lambda each: -each.seq)
     own = [each for each in found if each.agent_id == agent.pk and not each.superseded]
     ties = {each: tie for each in own if (tie := each.tied_as_revision if revises else each.tied)}
     latest = max(ties, key=ties.__getitem__, default=None)
@@ -36,23 +42,36 @@ def history_of(
 
 def head_and_stop(agent: Agent) -> tuple[int, bool]:
     """Where the project's chain stands, and whether the stop switch holds this agent."""
-    ((seq, *stops),) = _head_and_stops(agent.pk)
+    ((seq, _, *stops),) = situation(agent.pk)
     return seq, any(stops)
 
 
-def active_constraints(scope: Scope) -> list[Constraint]:
-    place = scope.project.pk, scope.case.pk if scope.case else None, scope.user_pk
-    # Most calls meet none, and asking for a few columns is much quicker than asking for a hundred.
-    return _constraints(*place) if _constraint_ids(*place) else []
+def probe_constraints(scope: Scope) -> Reading[tuple[UUID]]:
+    """Most calls meet none, and asking for one column is much quicker than asking for a hundred."""
+    return _constraint_ids.later(*_place(scope))
 
 
-def standing_approvals(proposal: Proposal, now: datetime) -> list[StandingApproval]:
+def active_constraints(scope: Scope, *, probe: Reading[Any] | None = None) -> list[Constraint]:
+    return _constraints(*_place(scope)) if (probe or probe_constraints(scope)).rows else []
+
+
+def probe_standing(project_id: int, tool: str, now: datetime) -> Reading[tuple[int]]:
+    return _standing_ids.later(project_id, tool, now)
+
+
+def standing_approvals(
+    proposal: Proposal, now: datetime, *, probe: Reading[Any] | None = None
+) -> list[StandingApproval]:
     wanted = proposal.project_id, proposal.tool, now
-    return _standing_approvals(*wanted) if _standing_ids(*wanted) else []
+    return _standing_approvals(*wanted) if (probe or probe_standing(*wanted)).rows else []
+
+
+def _place(scope: Scope) -> tuple[int, int | None, int | None]:
+    return scope.project.pk, scope.case.pk if scope.case else None, scope.user_pk
 
 
 @prepared
-def _proposals_of(fingerprint: str, attempt_name: str, revises: UUID | None) -> QuerySet[Any]:
+def proposals_of(fingerprint: str, attempt_name: str, revises: UUID | None) -> QuerySet[Any]:
     attempts = Attempt.objects.filter(proposal=OuterRef("pk"), name_hash=attempt_name).order_by("-pk").values("pk")
     same = Q(fingerprint=fingerprint) | Q(corrected_fingerprint=fingerprint, corrected_fingerprint__gt="")
     found = Proposal.objects.filter(same).annotate(
@@ -60,7 +79,9 @@ def _proposals_of(fingerprint: str, attempt_name: str, revises: UUID | None) -> 
         tied_as_revision=Subquery(attempts.filter(revises_id=revises)[:1]),
         is_lifted=Exists(Constraint.objects.filter(rejection=OuterRef("pk"), lifted_at__isnull=False)),
     )
-    return found.select_related("ruling__member", "correction", "execution__report")
+    # A correction and a report are rare, and never change, so they are left to be read when they are wanted.
+    unshown = (field.name for field in User._meta.concrete_fields if field.name not in ("id", "username"))
+    return found.select_related("ruling__member", "execution").defer(*(f"ruling__member__{name}" for name in unshown))
 
 
 @prepared
@@ -85,8 +106,10 @@ def denials(constraint_id: UUID, fingerprint: str) -> QuerySet[Denial, tuple[int
 
 
 @prepared
-def _head_and_stops(agent_id: int) -> QuerySet[Agent, tuple[int, datetime | None, datetime | None]]:
-    return Agent.objects.filter(pk=agent_id).values_list("project__chain__seq", "stopped_at", "project__stopped_at")
+def situation(agent_id: int) -> QuerySet[Any, tuple[int, str | None, datetime | None, datetime | None]]:
+    """Where the chain stands, the policy's document, and since when the agent and its project have been stopped."""
+    agent = Agent.objects.filter(pk=agent_id).annotate(policy=Subquery(documents_in_force(OuterRef("project"))))
+    return agent.order_by().values_list("project__chain__seq", "policy", "stopped_at", "project__stopped_at")
 
 
 @prepared

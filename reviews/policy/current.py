@@ -13,17 +13,23 @@ DEFAULT = Policy()
 
 
 def policy_of(project: Project) -> Policy:
-    latest = _latest_document.first(project.pk)
-    return Policy.read(*latest) if latest else DEFAULT
+    return policy_from(*(latest_document.first(project.pk) or ()))
+
+
+def policy_from(document: str | None = None) -> Policy:
+    return DEFAULT if document is None else Policy.read(document)
 
 
 def latest_version(project: Project) -> PolicyVersion | None:
     return project.policy_versions.order_by("-number").first()
 
 
-@prepared
-def _latest_document(project_id: int) -> QuerySet[PolicyVersion, tuple[str]]:
+def documents_in_force(project_id: Any) -> QuerySet[PolicyVersion, tuple[str]]:
+    """One, or none while the project keeps the default."""
     return PolicyVersion.objects.filter(project=project_id).order_by("-number").values_list("document")[:1]
+
+
+latest_document = prepared(documents_in_force)
 
 
 def required_today(proposal: Proposal, policy: Policy, *, args: Any = None) -> Requirement:

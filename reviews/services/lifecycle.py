@@ -14,10 +14,11 @@ from memory_gov.audit.chain import Recorder
 from memory_gov.core import jsontext
 from memory_gov.core.errors import Conflict, Invalid, NotFound, TryLater
 from memory_gov.core.prepared import prepared, update
+from memory_gov.core.statements import Reading
 from memory_gov.core.text import clean_text
 from reviews.models import Attempt, Proposal, Status, Vote
 from reviews.policy.current import policy_of
-from reviews.policy.rules import Requirement
+from reviews.policy.rules import Policy, Requirement
 
 # What a copy of a proposal does not take over.
 _OWN = {"seq", "created_at", "expires_at", "revises_id"}
@@ -61,10 +62,12 @@ def _in_full(project_id: int, proposal_id: UUID) -> QuerySet[Proposal]:
     return Proposal.objects.in_full().filter(project=project_id, pk=proposal_id)
 
 
-def open_proposal(chain: Recorder, proposal: Proposal, requirement: Requirement) -> Proposal:
+def open_proposal(
+    chain: Recorder, proposal: Proposal, requirement: Requirement, *, policy: Policy | None = None
+) -> Proposal:
     if proposal.expires_at and proposal.expires_at <= chain.now:
         raise Invalid("is in the past.", field="expires_at")
-    if hours := policy_of(proposal.project).expire_after_hours:
+    if hours := (policy or policy_of(proposal.project)).expire_after_hours:
         proposal.expires_at = min(filter(None, [proposal.expires_at, chain.now + timedelta(hours=hours)]))
     proposal.seq, proposal.created_at = chain.next_seq, chain.now
     proposal.assignee_id = proposal.case.assignee_id if proposal.case else None
@@ -72,17 +75,22 @@ def open_proposal(chain: Recorder, proposal: Proposal, requirement: Requirement)
     return proposal
 
 
-def require_room(project: Project, by: Actor) -> None:
-    """Keep an agent that is stuck in a loop from burying the queue."""
+def require_room(project: Project, by: Actor, *, counted: Reading[tuple[int]] | None = None) -> None:
+    """Keep an agent that is stuck in a loop from burying the queue.
+
+    `counted` is `waiting_of` as it stood when the lock was taken. Proposals may have been settled since.
+    """
     most = settings.PENDING_PER_AGENT
-    if by.agent and sum(count for (count,) in _waiting(by.agent.pk)) >= most:
+    if counted and sum(count for (count,) in counted.rows) < most:
+        return
+    if by.agent and sum(count for (count,) in waiting_of(by.agent.pk)) >= most:
         raise TryLater(
             f"This agent already has {most:,} proposals waiting for review, which is the limit.", retry_after=60
         )
 
 
 @prepared
-def _waiting(agent_id: int) -> QuerySet[Proposal, tuple[int]]:
+def waiting_of(agent_id: int) -> QuerySet[Proposal, tuple[int]]:
     return Proposal.objects.pending().filter(agent=agent_id).values("agent").annotate(n=Count("*")).values_list("n")
 
 

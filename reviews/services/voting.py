@@ -4,16 +4,17 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from lessons.models import Kind, Memory, MemoryScope
-from memory_gov.access.actors import Actor, require
+from memory_gov.access.actors import Actor, Credentials, require
 from memory_gov.audit.chain import Recorder, audited
 from memory_gov.core import jsontext, limits
 from memory_gov.core.errors import Conflict, Forbidden, Invalid
-from memory_gov.core.prepared import reload
+from memory_gov.core.prepared import afresh, reload
+from memory_gov.core.rows import build
 from memory_gov.core.text import clean_text
 from reviews import calls
-from reviews.council import Council
+from reviews.council import Council, votes_on
 from reviews.models import MEMORY_OPS, Op, Outcome, Proposal, Risk, Status, Vote
-from reviews.policy.current import policy_of, required_today
+from reviews.policy.current import latest_document, policy_from, required_today
 from reviews.policy.rules import Requirement
 from reviews.services import effects
 from reviews.services.constraints import Block, leave_constraint
@@ -42,21 +43,24 @@ class ChangedSinceRead(Conflict):
 def cast_vote(proposal: Proposal, ballot: Ballot, *, by: Actor) -> Vote:
     """Record one member's answer, and carry out the ruling if it settles the proposal."""
     project = proposal.project
-    with audited(project, actor=by) as chain:
-        member = require(by, proposal.permission, project)
-        reload(proposal, keep=["project"])
+    credentials, current = Credentials(by, project), afresh(proposal)
+    document, votes = latest_document.later(project.pk), votes_on.later(proposal.pk)
+    with audited(project, actor=by, along=[*credentials.readings, current, document, votes]) as chain:
+        member = require(by, proposal.permission, project, credentials=credentials)
+        reload(proposal, keep=["project"], source=current)
         require_pending(proposal, chain.now)
-        vote = Vote(proposal=proposal, member=member, via_key=by.via_key, at=chain.now, **_wording(proposal, ballot))
-        policy = policy_of(project)
+        wording = _wording(proposal, ballot)
+        vote = build(Vote, proposal=proposal, member=member, via_key=by.via_key, at=chain.now, **wording)
+        policy = policy_from(*(document.first or ()))
         requirement = required_today(proposal, policy, args=ballot.args)
         if by.key and requirement.risk == Risk.HIGH:
             raise Forbidden("A delegate key cannot rule on a high-risk proposal. Rule on it in the browser.")
-        council = Council(proposal, requirement)
+        council = Council(proposal, requirement, grants=credentials.grants.rows if credentials.grants else ())
         vote.role = council.require_seat(member).role
         if not vote.reason and reason_is_required(proposal, requirement, ballot.outcome):
             raise Invalid("a reason is required. The agent will read it.", field="reason")
         in_favour = ballot.outcome in (Outcome.APPROVE, Outcome.CORRECT)
-        earlier = council.votes_this_round()
+        earlier = council.votes_this_round(votes.rows)
         if in_favour:
             _require_as_read(proposal, ballot)
             _require_first_vote(vote, earlier)
