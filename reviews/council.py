@@ -83,9 +83,8 @@ class Council:
         self._held |= everyone
         return [self.seat(member) for member in User.objects.filter(pk__in=everyone).order_by("username")]
 
-    def votes_this_round(self, votes: Iterable[Vote] | None = None) -> list[Vote]:
-        cast = votes_on(self.proposal.pk) if votes is None else votes
-        return [vote for vote in cast if vote.round == self.proposal.round]
+    def votes_this_round(self) -> list[Vote]:
+        return _votes(self.proposal.pk, self.proposal.round)
 
     def tally(self, votes: Iterable[Vote] | None = None) -> Tally:
         counted: dict[User, Vote] = {}
@@ -118,5 +117,5 @@ def _by_member(grants: Iterable[Any]) -> dict[int, dict[str, _Held]]:
 
 
 @prepared
-def votes_on(proposal_id: UUID) -> QuerySet[Vote]:
-    return Vote.objects.filter(proposal=proposal_id).select_related("member").order_by("pk")
+def _votes(proposal_id: UUID, in_round: int) -> QuerySet[Vote]:
+    return Vote.objects.filter(proposal=proposal_id, round=in_round).select_related("member").order_by("pk")

@@ -41,7 +41,7 @@ def follow_the_chain(instance: Event, raw: bool, **_: Any) -> None:
     project_id = Project.objects.values_list("pk", flat=True).get(chain_id=instance.chain_id)
     if instance.verb in WRITES:
         serial = indexer.index_new_versions(project_id)
-        transaction.on_commit(partial(_embed_what_was_written, project_id, serial), robust=True)
+        transaction.on_commit(lambda: _embed_what_was_written(project_id, serial), robust=True)
     else:
         indexer.purge_erased(project_id)
         # Again at the end, for text that the erasure blanks after it has recorded its event.

@@ -60,10 +60,9 @@ class Credentials:
         return [self._key, self.grants]
 
     def require_live_key(self) -> None:
-        # The key was checked when the request came in, but may have been revoked while the request waited for the lock.
         together(*self.readings)
-        if self._key and not any(key.is_live for key in self._key.rows):
-            raise Unauthenticated("This key has been revoked or has expired.")
+        if self._key:
+            _require_live(self._key.first)
 
     def allow(self, permission: str) -> bool:
         wanted = permission.removeprefix("access.")
@@ -91,10 +90,12 @@ def require_admin(by: Actor, project: Project) -> None:
         require(by, permissions.MANAGE, project)
 
 
-def require_agent(by: Actor, project: Project, *, to: str, credentials: Credentials | None = None) -> Agent:
+def require_agent(by: Actor, project: Project, *, to: str, key: Key | None = None) -> Agent:
+    """`key` is the actor's key as it stands under the lock, if the caller has read it."""
     if by.agent is None or by.agent.project_id != project.pk:
         raise Forbidden(f"Only an agent key can {to}.")
-    (credentials or Credentials(by, project)).require_live_key()
+    if by.key:
+        _require_live(key or _keys.first(by.key.pk, project.pk))
     return by.agent
 
 
@@ -124,6 +125,12 @@ def role_for(roles: Iterable[Granting], permission: str) -> str:
 def role_of(member: User, project_id: int, permission: str) -> str:
     roles = Role.objects.filter(project=project_id, memberships__user=member).prefetch_related("permissions")
     return role_for(roles, permission)
+
+
+def _require_live(key: Key | None) -> None:
+    # The key was checked when the request came in, but may have been revoked while the request waited for the lock.
+    if key is None or not key.is_live:
+        raise Unauthenticated("This key has been revoked or has expired.")
 
 
 def grants_in(project_id: int) -> QuerySet[Membership, Any]:

@@ -1,7 +1,6 @@
 """From the case and user that a request names to the rows it may see."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from django.db.models import QuerySet
 
@@ -30,27 +29,24 @@ class Scope:
 
 
 class Naming:
-    """The case and the user that a request names. Their rows are looked up once."""
+    """The case and the user that a request names."""
 
     def __init__(self, project: Project, *, by: Actor, case: str | None, user_id: str | None) -> None:
         self.project, self.by, self.case, self.user_id = project, by, case, user_id
-        self._case: Reading[Case] | None = None
-        self._user: Reading[EndUser] | None = None
-        if case is not None:
-            self._case = _cases.later(project.pk, project.fingerprint("case", check_identifier(case, field="case")))
-        if user_id is not None:
-            user_hash = project.fingerprint("user", check_identifier(user_id, field="user_id"))
-            self._user = _users.later(project.pk, user_hash)
-
-    @property
-    def readings(self) -> list[Reading[Any] | None]:
-        return [self._case, self._user]
+        self.case_hash = None if case is None else project.fingerprint("case", check_identifier(case, field="case"))
+        self.user_hash = (
+            None if user_id is None else project.fingerprint("user", check_identifier(user_id, field="user_id"))
+        )
 
     def find(self) -> Scope:
+        case = _cases.later(self.project.pk, self.case_hash) if self.case_hash else None
+        user = _users.later(self.project.pk, self.user_hash) if self.user_hash else None
+        together(case, user)
+        return self.scope_of(case.first if case else None, user.first if user else None)
+
+    def scope_of(self, found_case: Case | None, found_user: EndUser | None) -> Scope:
+        """From the rows that have these hashes to what the actor may see."""
         project, by, case, user_id = self.project, self.by, self.case, self.user_id
-        together(*self.readings)
-        found_case = self._case.first if self._case else None
-        found_user = self._user.first if self._user else None
         if by.key and by.key.case:
             if case is not None and found_case != by.key.case:
                 raise Forbidden("this key is bound to another case.", field="case")
@@ -70,19 +66,16 @@ class Naming:
             )
         return Scope(project, found_case, found_user)
 
-    def mention(self, chain: Recorder) -> Scope:
-        project, by, case, user_id = self.project, self.by, self.case, self.user_id
-        if case is None and by.key and by.key.case:
-            by.key.case.refresh_from_db()
-        scope = self.find()
+    def complete(self, chain: Recorder, scope: Scope, *, case_id: Reading[int] | None = None) -> Scope:
+        """Make whichever of the two the scope lacks. `case_id` is from `next_id`."""
+        project, case, user_id = self.project, self.case, self.user_id
         found_case, user = scope.case, scope.user
         if user is None and user_id is not None and not (found_case and found_case.erased_at):
-            user = EndUser(project=project, key=user_id, key_hash=project.fingerprint("user", user_id))
+            user = EndUser(project=project, key=user_id, key_hash=self.user_hash or "")
             chain.create("user.mentioned", user)
         if found_case is None and case is not None:
-            found_case = build(
-                Case, project=project, key=case, key_hash=project.fingerprint("case", case), end_user=user
-            )
+            found_case = build(Case, project=project, key=case, key_hash=self.case_hash, end_user=user)
+            found_case.id = case_id.first if case_id else None
             insert(found_case)
             chain.record(
                 "case.opened", found_case, case_id=found_case.pk, seal=found_case.seal(), user=found_case.end_user_id
@@ -111,7 +104,10 @@ def enter_scope(
 
 def mention(chain: Recorder, project: Project, *, by: Actor, case: str | None, user_id: str | None) -> Scope:
     """`enter_scope` for the writes that a closed case still takes."""
-    return Naming(project, by=by, case=case, user_id=user_id).mention(chain)
+    if case is None and by.key and by.key.case:
+        by.key.case.refresh_from_db()
+    naming = Naming(project, by=by, case=case, user_id=user_id)
+    return naming.complete(chain, naming.find())
 
 
 @prepared

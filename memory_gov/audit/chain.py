@@ -1,11 +1,11 @@
 """Appending to a project's chain, in the transaction that makes the change."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
-from functools import partial
+from types import MappingProxyType
 from typing import Any, Protocol
 from uuid import UUID
 
@@ -19,16 +19,18 @@ from memory_gov.audit.models import Chain, Event, Sealed
 from memory_gov.audit.vocabulary import VERBS
 from memory_gov.core.jsontext import canonical
 from memory_gov.core.prepared import insert, prepared, update
-from memory_gov.core.rows import build
+from memory_gov.core.rows import build, restored
 from memory_gov.core.statements import Reading, current_database, together, write
 from memory_gov.core.transactions import writing
 
 NOTIFY_CHANNEL = "memory_gov_chain"
+# Frequent, and no request waits for them, so they are not worth waking every worker.
+QUIET = frozenset({"case.opened", "user.mentioned", "proposal.created", "vote.cast", "call.claimed", "call.succeeded"})
 
 # Sent in the writing process once a transaction that recorded events has committed.
 chain_moved = Signal()
 
-_locked: ContextVar[tuple[Chain, ...]] = ContextVar("locked_chains", default=())
+_locked: ContextVar[Mapping[UUID, "Recorder"]] = ContextVar("locked_chains", default=MappingProxyType({}))
 
 
 class HasChain(Protocol):
@@ -50,6 +52,7 @@ class Recorder:
     head: Chain
     actor: Identified
     now: datetime
+    verbs: set[str] = field(default_factory=set)  # That the transaction has recorded.
 
     @property
     def next_seq(self) -> int:
@@ -61,7 +64,7 @@ class Recorder:
             raise LookupError(f"The audit verb {verb!r} is not registered.")
         event = build(
             Event,
-            chain_id=self.head.pk,
+            chain_id=self.head.id,
             seq=self.next_seq,
             at=self.now,
             verb=verb,
@@ -76,6 +79,7 @@ class Recorder:
         )
         event.hash = event.computed_hash()
         insert(event)
+        self.verbs.add(verb)
         self.head.seq, self.head.hash = event.seq, event.hash
         return event
 
@@ -92,46 +96,45 @@ def audited(project: HasChain, *, actor: Identified, along: Sequence[Reading[Any
     Calls nest: an inner one shares the lock and rolls back on its own. Readings in `along` that have not run yet run
     once the lock is held, in the round trip that takes it.
     """
-    head = next((chain for chain in _locked.get() if chain.pk == project.chain_id), None)
-    with _within(head) if head else _lock(project.chain_id, along) as head:
-        yield Recorder(head, actor, timezone.now())
-
-
-@contextmanager
-def _lock(chain_id: UUID, along: Sequence[Reading[Any] | None]) -> Iterator[Chain]:
+    chain_id, locked = project.chain_id, _locked.get()
+    if outer := locked.get(chain_id):
+        with _within(outer.head):
+            yield Recorder(outer.head, actor, timezone.now(), outer.verbs)
+        return
     with writing():
         locking = _head_for_update.later(chain_id)
         together(locking, *along)
-        (head,) = locking.rows
-        start = head.seq
-        token = _locked.set((*_locked.get(), head))
+        ((start, digest),) = locking.rows
+        chain = Recorder(restored(Chain, ("id", "seq", "hash"), (chain_id, start, digest)), actor, timezone.now())
+        token = _locked.set({**locked, chain_id: chain})
         try:
-            yield head
+            yield chain
         finally:
             _locked.reset(token)
-        if head.seq != start:
-            update(head, "seq", "hash")
-            _announce(head)
+        if chain.head.seq != start:
+            update(chain.head, "seq", "hash")
+            if not chain.verbs <= QUIET:
+                _notify_other_processes()
+            current_database().on_commit(lambda: chain_moved.send(Chain, chain_id=chain_id), robust=True)
 
 
 @prepared
-def _head_for_update(chain_id: UUID) -> QuerySet[Chain]:
-    return Chain.objects.select_for_update(no_key=True).filter(pk=chain_id)
+def _head_for_update(chain_id: UUID) -> QuerySet[Chain, tuple[int, str]]:
+    return Chain.objects.select_for_update(no_key=True).filter(pk=chain_id).values_list("seq", "hash")
 
 
 @contextmanager
-def _within(head: Chain) -> Iterator[Chain]:
+def _within(head: Chain) -> Iterator[None]:
     before = head.seq, head.hash
     try:
         with transaction.atomic():
-            yield head
+            yield
     except BaseException:
         head.seq, head.hash = before
         raise
 
 
-def _announce(head: Chain) -> None:
+def _notify_other_processes() -> None:
     database = current_database()
     if database.vendor == "postgresql":
         write(database, f"NOTIFY {NOTIFY_CHANNEL}", [])
-    database.on_commit(partial(chain_moved.send, sender=Chain, chain_id=head.pk), robust=True)

@@ -7,6 +7,7 @@ from django.db import models
 from memory_gov.audit import hashing, vocabulary
 from memory_gov.core import jsontext
 from memory_gov.core.fields import LateIdField
+from memory_gov.core.rows import values_of
 
 
 class Guarded(models.Model):
@@ -42,8 +43,8 @@ class Sealed(Guarded):
 
     def seal(self) -> dict[str, str]:
         return {
-            "facts": hashing.digest({name: getattr(self, name) for name in self.FACTS}),
-            "text": hashing.salted_digest(self.salt, {name: getattr(self, name) for name in self.TEXT}),
+            "facts": hashing.digest(values_of(self, self.FACTS)),
+            "text": hashing.salted_digest(self.salt, values_of(self, self.TEXT)),
         }
 
 
@@ -106,4 +107,4 @@ class Event(Guarded):
         return vocabulary.describe(self.verb, self.details)
 
     def computed_hash(self) -> str:
-        return hashing.digest({name: getattr(self, name) for name in self.HASHED})
+        return hashing.digest(values_of(self, self.HASHED))

@@ -17,7 +17,7 @@ class _AwaitedId(DeferredAttribute):
 
 
 class LateIdField(BigAutoField):
-    """The usual id, for rows whose id is seldom read: `prepared.insert` does not wait for it, and reading it does."""
+    """The usual id, for rows that no other write depends on. `prepared.insert` does not wait for it; reading does."""
 
     descriptor_class = _AwaitedId
 

@@ -14,8 +14,9 @@ from django.db import DEFAULT_DB_ALIAS
 from django.db.models import Expression, Field, Model, QuerySet, signals
 from django.db.models.query import ModelIterable
 
+from memory_gov.core.backends.direct import Insertion
 from memory_gov.core.fields import LateIdField
-from memory_gov.core.rows import Columns, adapted, columns_of, restored, stored_values
+from memory_gov.core.rows import Columns, adapted, restored
 from memory_gov.core.statements import Database, Reading, current_database, run, write
 
 Row = TypeVar("Row")
@@ -48,7 +49,8 @@ class prepared(Generic[Arguments, Row]):
         if (plan := self._plans.get(database.vendor)) is None:
             slots = map(_Slot, range(len(self._signature.parameters)))
             plan = self._plans[database.vendor] = _Plan(self._build(*slots), database)
-        return Reading(database, plan.sql, [adapted(given[slot], database) for slot in plan.slots], plan.read)
+        values = [each if type(each := given[slot]) in (int, str) else adapted(each, database) for slot in plan.slots]
+        return Reading(database, plan.sql, values, plan.read)
 
 
 def select(sql: str, values: Sequence[Any]) -> list[Any]:
@@ -68,34 +70,42 @@ def insert(row: Model) -> None:
             break
     key = model._meta.pk
     numbered = values[key.attname] is None
-    sql, columns = _insertion(model, numbered)
-    stored = stored_values(row, columns, database)
+    insertion, columns = _insertion(model, numbered)
+    stored = columns.stored(row, database)
     if not numbered:
-        write(database, sql, stored)
+        write(database, insertion.sql(1), stored)
+    elif not getattr(database, "is_direct", False):
+        ((values[key.attname],),) = run(database, insertion.sql(1), stored)
     elif isinstance(key, LateIdField):
         del values[key.attname]
-        write(database, sql, stored, partial(_take_id, row))
+        database.hold_row(insertion, stored, partial(values.__setitem__, key.attname))
     else:
-        _take_id(row, run(database, sql, stored))
+        values[key.attname] = database.add_row(insertion, stored)
     row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
     signals.post_save.send(model, instance=row, created=True, update_fields=None, raw=False, using=DEFAULT_DB_ALIAS)
+
+
+def next_id(model: type[Model]) -> Reading[int] | None:
+    """An id for a row that is about to be made, where `insert` would need a round trip of its own to learn it."""
+    database = current_database()
+    if database.vendor != "postgresql":
+        return None
+    return Reading(database, _numbering(model), [], lambda row, _: row[0])
 
 
 def update(row: Model, *names: str) -> None:
     """As `row.save(update_fields=names)`, without signals."""
     database = current_database()
     sql, columns = _update(type(row), names)
-    write(database, sql, stored_values(row, columns, database))
+    write(database, sql, columns.stored(row, database))
 
 
-def afresh(row: Instance) -> Reading[Instance]:
-    """The row as it will stand when this is run, for `reload`."""
-    return _by_id(type(row)).later(row.pk)
+def reload(row: Instance, *, keep: Sequence[str] = (), changed: Instance | None = None) -> None:
+    """As `row.refresh_from_db()`, but the related objects named in `keep` need not be fetched again.
 
-
-def reload(row: Instance, *, keep: Sequence[str] = (), source: Reading[Instance] | None = None) -> None:
-    """As `row.refresh_from_db()`, but the related objects named in `keep` need not be fetched again."""
-    (fresh,) = (source or afresh(row)).rows
+    `changed` saves the query: a copy, just read, that holds every column that can have changed.
+    """
+    (fresh,) = [changed] if changed else _by_id(type(row))(row.pk)
     row.__dict__.update(fresh.__dict__, _state=row._state)
     row._state.fields_cache = {name: value for name, value in row._state.fields_cache.items() if name in keep}
 
@@ -160,17 +170,19 @@ class _Shape:
         return instance
 
 
-def _take_id(row: Model, answer: list[Any]) -> None:
-    ((row.__dict__[row._meta.pk.attname],),) = answer
-
-
 @cache
-def _insertion(model: type[Model], numbered: bool) -> tuple[str, Columns]:
+def _insertion(model: type[Model], numbered: bool) -> tuple[Insertion, Columns]:
     meta = model._meta
     fields = [field for field in meta.concrete_fields if not (numbered and field.primary_key)]
     names, marks = ", ".join(f'"{field.column}"' for field in fields), ", ".join(["%s"] * len(fields))
     returning = f' RETURNING "{meta.pk.column}"' if numbered else ""
-    return f'INSERT INTO "{meta.db_table}" ({names}) VALUES ({marks}){returning}', columns_of(fields)
+    return Insertion(f'INSERT INTO "{meta.db_table}" ({names})', f"({marks})", returning), Columns(fields)
+
+
+@cache
+def _numbering(model: type[Model]) -> str:
+    ((sequence,),) = select("SELECT pg_get_serial_sequence(%s, %s)", [model._meta.db_table, model._meta.pk.column])
+    return f"SELECT nextval('{sequence}')"
 
 
 @cache
@@ -178,7 +190,7 @@ def _update(model: type[Model], names: tuple[str, ...]) -> tuple[str, Columns]:
     meta = model._meta
     fields: list[Any] = [meta.get_field(name) for name in names]
     changes = ", ".join(f'"{field.column}" = %s' for field in fields)
-    return f'UPDATE "{meta.db_table}" SET {changes} WHERE "{meta.pk.column}" = %s', columns_of([*fields, meta.pk])
+    return f'UPDATE "{meta.db_table}" SET {changes} WHERE "{meta.pk.column}" = %s', Columns([*fields, meta.pk])
 
 
 @cache

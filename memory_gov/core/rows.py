@@ -4,20 +4,25 @@ No `pre_init` or `post_init` signal is sent, and a model's own `__init__` or `fr
 """
 
 from collections.abc import Callable, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cache
+from itertools import repeat
 from types import NoneType
 from typing import Any, TypeVar
 from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS
-from django.db.models import BooleanField, CharField, JSONField, Model, TextField
+from django.db.models import Model
 from django.db.models.base import ModelState
 
 from memory_gov.core.statements import Database
+from memory_gov.core.times import utc_text
 
 Instance = TypeVar("Instance", bound=Model)
-Columns = list[tuple[Any, set[type]]]  # Each field, and the types of value that it stores as they are.
+
+_PLAIN = ("CharField", "SlugField", "TextField", "IntegerField", "AutoField", "BooleanField")  # Stored as they are.
+_QUICK = {"UUIDField": UUID, "DateTimeField": datetime}
+_EXPECTED = (str, NoneType, int, UUID, datetime, list, dict)
 
 
 def build(model: type[Instance], **given: Any) -> Instance:
@@ -50,40 +55,45 @@ def restored(model: type[Instance], names: Sequence[str], values: Sequence[Any])
     return row
 
 
-def columns_of(fields: Sequence[Any]) -> Columns:
-    def plain(field: Any) -> set[type]:
-        if isinstance(field, CharField | TextField):
-            return {str}
-        return set() if isinstance(field, JSONField) else {bool if isinstance(field, BooleanField) else int, NoneType}
-
-    return [(field, plain(field)) for field in fields]
-
-
-def stored_values(row: Model, columns: Columns, database: Database) -> list[Any]:
+def values_of(row: Model, names: Sequence[str]) -> dict[str, Any]:
+    """The named columns. A deferred one is fetched."""
     held = row.__dict__
-    return [
-        value if type(value := held.get(field.attname, ...)) in plain else _stored(row, field, value, database)
-        for field, plain in columns
-    ]
+    return {name: held[name] if name in held else getattr(row, name) for name in names}
+
+
+class Columns:
+    """Turns some fields of an instance into the values that a statement stores."""
+
+    def __init__(self, fields: Sequence[Any]) -> None:
+        self._fields = fields
+        self._names = [field.attname for field in fields]
+        kinds = ((field.target_field if field.is_relation else field).get_internal_type() for field in fields)
+        self._converted = [(place, _QUICK.get(kind)) for place, kind in enumerate(kinds) if not kind.endswith(_PLAIN)]
+
+    def stored(self, row: Model, database: Database) -> list[Any]:
+        values = list(map(row.__dict__.get, self._names, repeat(...)))
+        if not all(map(isinstance, values, repeat(_EXPECTED))):  # Something deferred, or lazy.
+            return [field.get_db_prep_save(getattr(row, field.attname), database) for field in self._fields]
+        for place, quick in self._converted:
+            if (value := values[place]) is None:
+                continue
+            is_usual = type(value) is quick
+            values[place] = (
+                adapted(value, database) if is_usual else self._fields[place].get_db_prep_save(value, database)
+            )
+        return values
 
 
 def adapted(value: Any, database: Database) -> Any:
     """A number, string, id or time as the database takes it."""
-    if database.vendor != "sqlite":
-        return value
     if isinstance(value, UUID):
         return value.hex
+    if isinstance(value, datetime) and value.tzinfo:
+        text = utc_text(value)
+        return text[:-6].replace("T", " ").removesuffix(".000000") if database.vendor == "sqlite" else text
     if isinstance(value, datetime):
-        return str(value)[:-6] if value.tzinfo is UTC else database.ops.adapt_datetimefield_value(value)
+        return database.ops.adapt_datetimefield_value(value)
     return value
-
-
-def _stored(row: Model, field: Any, value: Any, database: Database) -> Any:
-    if type(value) is UUID and field.get_internal_type() in ("UUIDField", "ForeignKey", "OneToOneField"):
-        return adapted(value, database)
-    if type(value) is datetime and value.tzinfo and field.get_internal_type() == "DateTimeField":
-        return adapted(value, database)
-    return field.get_db_prep_save(getattr(row, field.attname), database)
 
 
 @cache

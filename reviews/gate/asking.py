@@ -1,54 +1,55 @@
 """The gate's decision.
 
-Most requests repeat an earlier one and change nothing, so the decision is first tried without the project's lock. As
-soon as it needs to write (and `allow` always does), it starts over under the lock. Whatever the gate reads changes only
-together with an audit event, so if the chain has not moved meanwhile, what was read is used again.
+Most requests repeat an earlier one and change nothing, so the decision starts without the project's lock, and takes it
+only to write (which `allow` always does). Whatever the gate reads changes only together with an audit event, so if the
+chain has not moved meanwhile the decision goes on. Otherwise it starts over, under the lock.
 """
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from datetime import timedelta
 from typing import Any
 
 from django.utils import timezone
 
-from memory_gov.access.actors import Actor, Credentials, require_agent
-from memory_gov.access.models import Agent, Project
+from memory_gov.access.actors import Actor, require_agent
+from memory_gov.access.models import Agent, Case, Project
+from memory_gov.access.scopes import Naming
 from memory_gov.audit.chain import Recorder, audited
 from memory_gov.core import counters, jsontext, limits
 from memory_gov.core.errors import Forbidden, Invalid, NotFound
-from memory_gov.core.prepared import insert
+from memory_gov.core.prepared import insert, next_id
 from memory_gov.core.rows import build
-from memory_gov.core.statements import Reading
+from memory_gov.core.statements import Reading, together
 from memory_gov.core.text import clean_label, clean_text
 from reviews import calls
 from reviews.council import Council
 from reviews.gate import lookup, standing
 from reviews.gate.answers import Answer, Ask, Verdict
 from reviews.gate.lookup import History
-from reviews.gate.sight import Sight
+from reviews.gate.situation import Situation, situation_of
 from reviews.models import APPROVALS, Attempt, Constraint, Denial, Execution, Op, Proposal, Status, Vote
 from reviews.policy.current import required_today
 from reviews.policy.rules import Requirement, Subject
 from reviews.services.ending import expire
-from reviews.services.lifecycle import open_proposal, raise_requirement, reopen, require_room, settle
+from reviews.services.lifecycle import open_proposal, raise_requirement, reopen, require_room, settle, waiting_of
 
 ALLOW_REPEATS_FOR = timedelta(seconds=60)
 
 
-class _NeedsLock(Exception):
+class _StartOver(Exception):
     pass
 
 
 def ask(project: Project, asked: Ask, *, by: Actor) -> Answer:
     if by.agent is None:
         raise Forbidden("Only an agent key can use the gate.")
-    decision = _Decision(project, asked, by, by.agent)
-    try:
-        answer = decision.answer()
-    except _NeedsLock:
-        with audited(project, actor=by, along=decision.wanted_under_lock()) as chain:
-            require_agent(by, project, to="use the gate", credentials=decision.credentials)
-            answer = decision.answer_locked(chain)
+    with ExitStack() as lock:
+        decision = _Decision(project, asked, by, by.agent, lock)
+        try:
+            answer = decision.answer()
+        except _StartOver:
+            answer = decision.answer()
     if answer.cause == "constraint":
         for constraint in answer.constraints:
             counters.bump(Constraint, constraint.pk, "attempts")
@@ -56,41 +57,63 @@ def ask(project: Project, asked: Ask, *, by: Actor) -> Answer:
 
 
 class _Decision:
-    def __init__(self, project: Project, asked: Ask, by: Actor, agent: Agent) -> None:
+    def __init__(self, project: Project, asked: Ask, by: Actor, agent: Agent, lock: ExitStack) -> None:
         self.project, self.asked, self.by, self.agent = project, asked, by, agent
+        self._lock = lock
         self._chain: Recorder | None = None
         self.tool = clean_label(asked.tool, field="tool", required=True)
         self.gate = clean_label(asked.gate, field="gate")
         self.args_json = jsontext.canonical_arguments(asked.args)
+        self.attempt_name = project.fingerprint("attempt", asked.call_id or "")
+        self.naming = Naming(project, by=by, case=asked.case, user_id=asked.user_id)
         self.now = timezone.now()
-        self._sight = self._look()
-        self.credentials = Credentials(by, project)
+        self.history = History([], None, is_repeat=False)
+        self.situation = self._look()
+        self._waiting: Reading[tuple[int]] | None = None
 
-    def wanted_under_lock(self) -> list[Reading[Any] | None]:
-        """What is likely to be read next, so that it can travel with the request for the lock."""
-        return [*self.credentials.readings, *self._sight.unread()]
+    def writing(self, *along: Reading[Any] | None) -> Recorder:
+        if self._chain is not None:
+            return self._chain
+        if self.history.asked_before is None:
+            self._waiting = waiting_of.later(self.agent.pk)
+        self._chain = chain = self._lock.enter_context(
+            audited(self.project, actor=self.by, along=[self._waiting, *along])
+        )
+        self.now = chain.now
+        if has_moved := chain.head.seq != self.situation.head:
+            self.situation = self._look()
+        require_agent(self.by, self.project, to="use the gate", key=self.situation.key)
+        # These three run out by the clock alone, and the wait for the lock may have been long.
+        if has_moved or any(each.expires_at or each.standing_id or each.run for each in self.history.proposals):
+            raise _StartOver
+        return chain
 
-    def answer_locked(self, chain: Recorder) -> Answer:
-        self._chain, self.now = chain, chain.now
-        if chain.head.seq != self._sight.head:
-            self._sight = self._look()
-        return self.answer()
+    def _look(self) -> Situation:
+        return situation_of(self.agent, self.by.key, self.naming, self.tool)
 
-    def _look(self) -> Sight:
-        return Sight(self.project, self.asked, self.by, self.agent, tool=self.tool, args_json=self.args_json)
-
-    def writing(self) -> Recorder:
-        if self._chain is None:
-            raise _NeedsLock
-        return self._chain
-
-    def answer(self) -> Answer:
-        sight = self._sight
-        self.scope = sight.scope if sight.is_mentioned else sight.naming.mention(self.writing())
+    def _read(self) -> None:
+        asked, situation = self.asked, self.situation
+        self.scope = scope = self.naming.scope_of(situation.case, situation.user)
+        if scope.case is None or (asked.user_id is not None and scope.case.end_user_id is None):
+            case_id = None if scope.case else next_id(Case)
+            self.scope = self.naming.complete(self.writing(case_id), scope, case_id=case_id)
         assert self.scope.case
         self.case = self.scope.case
-        self.fingerprint = sight.fingerprint or calls.fingerprint(self.project, self.case.pk, self.tool, self.args_json)
-        claimed_here, history, stopped = sight.claimed_here, sight.history, sight.stopped
+        self.fingerprint = calls.fingerprint(self.project, self.case.pk, self.tool, self.args_json)
+
+        revises = asked.grounds.revises
+        claim = lookup.claimed_with.later(asked.token.token_hash) if asked.token else None
+        past = lookup.proposals_of.later(self.fingerprint, self.attempt_name, revises) if scope.case else None
+        together(claim, past)
+        self.claimed_here = claim.first if claim else None
+        if asked.token and self.claimed_here:
+            asked.token.require_same_request(self.claimed_here.request_hash)
+        self.history = lookup.history_among(past.rows if past else [], self.agent, revises, asked.repeats)
+        self.constraints = lookup.active_constraints(self.scope) if situation.meets_constraints else []
+
+    def answer(self) -> Answer:
+        self._read()
+        history, stopped = self.history, self.situation.stopped
         for earlier in history.proposals:
             earlier.project = self.project
             if earlier.is_overdue(self.now):
@@ -100,7 +123,7 @@ class _Decision:
         blocking = self._blocking(proposal)
 
         if proposal and (run := proposal.run):
-            lost = run == claimed_here and run.report is None and self.now - run.claimed_at <= ALLOW_REPEATS_FOR
+            lost = run == self.claimed_here and run.report is None and self.now - run.claimed_at <= ALLOW_REPEATS_FOR
             if lost and not (blocking or stopped or self.case.closed_at):
                 self.writing()
                 return self._say(Verdict.ALLOW, proposal)
@@ -117,11 +140,13 @@ class _Decision:
         return self._review(proposal, history)
 
     def _review(self, proposal: Proposal | None, history: History) -> Answer:
-        policy = self._sight.policy
+        policy = self.situation.policy
         args = proposal.final_args if proposal else self.asked.args
         needed = policy.assess(Subject(tool=self.tool, gate=self.gate, args=args, at_least=self.asked.grounds.risk))
         if proposal is None:
             proposal = self._propose(needed, history)
+        elif proposal.gate == self.gate:  # Then the proposal has just been assessed.
+            needed |= proposal.requirement | policy.requirement(proposal.risk)
         else:
             needed |= required_today(proposal, policy)
         if proposal.is_pending:
@@ -145,15 +170,11 @@ class _Decision:
 
     def _tie_attempt(self, proposal: Proposal) -> None:
         self.writing()
-        insert(
-            build(Attempt, proposal=proposal, name_hash=self._sight.attempt_name, revises_id=self.asked.grounds.revises)
-        )
+        insert(build(Attempt, proposal=proposal, name_hash=self.attempt_name, revises_id=self.asked.grounds.revises))
 
     def _blocking(self, proposal: Proposal | None) -> list[Constraint]:
         versions = [self.asked.args, *([proposal.final_args] if proposal and proposal.correction_id else [])]
-        return [
-            each for each in self._sight.constraints if any(each.forbids(self.tool, args or {}) for args in versions)
-        ]
+        return [each for each in self.constraints if any(each.forbids(self.tool, args or {}) for args in versions)]
 
     def _audit_first_denial(self, blocking: Sequence[Constraint]) -> None:
         first = blocking[0]
@@ -162,7 +183,7 @@ class _Decision:
             Denial.objects.create(constraint=first, case=self.case, fingerprint=self.fingerprint)
 
     def _propose(self, needed: Requirement, history: History) -> Proposal:
-        chain, asked, sight = self.writing(), self.asked, self._sight
+        chain, asked = self.writing(), self.asked
         calls.check_schema(asked.schema)
         self._retire_revised()
         proposal = build(
@@ -182,10 +203,10 @@ class _Decision:
         )
         # A repeat or a revision is never routine: a person has seen this call, or it has already run.
         routine = not (history.is_repeat or asked.grounds.revises)
-        rule = standing.covering(proposal, needed, probe=sight.standing_probe) if routine else None
+        rule = standing.covering(proposal, needed) if routine and self.situation.meets_standing else None
         if rule is None:
-            require_room(self.project, self.by, counted=sight.waiting)
-        open_proposal(chain, proposal, needed, policy=sight.policy)
+            require_room(self.project, self.by, counted=self._waiting)
+        open_proposal(chain, proposal, needed, policy=self.situation.policy)
         self._tie_attempt(proposal)
         if rule:
             standing.apply(chain, proposal, rule)

@@ -10,9 +10,8 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from memory_gov.access.models import Agent, User
 from memory_gov.access.scopes import Scope
 from memory_gov.core.prepared import prepared
-from memory_gov.core.statements import Reading
+from reviews.gate.situation import situation_of
 from reviews.models import Attempt, Constraint, Denial, Execution, Proposal, StandingApproval
-from reviews.policy.current import documents_in_force
 
 
 @dataclass(frozen=True)
@@ -42,32 +41,16 @@ def history_among(proposals: list[Any], agent: Agent, revises: UUID | None, repe
 
 def head_and_stop(agent: Agent) -> tuple[int, bool]:
     """Where the project's chain stands, and whether the stop switch holds this agent."""
-    ((seq, _, *stops),) = situation(agent.pk)
-    return seq, any(stops)
+    found = situation_of(agent)
+    return found.head, found.stopped
 
 
-def probe_constraints(scope: Scope) -> Reading[tuple[UUID]]:
-    """Most calls meet none, and asking for one column is much quicker than asking for a hundred."""
-    return _constraint_ids.later(*_place(scope))
+def active_constraints(scope: Scope) -> list[Constraint]:
+    return _constraints(scope.project.pk, scope.case.pk if scope.case else None, scope.user_pk)
 
 
-def active_constraints(scope: Scope, *, probe: Reading[Any] | None = None) -> list[Constraint]:
-    return _constraints(*_place(scope)) if (probe or probe_constraints(scope)).rows else []
-
-
-def probe_standing(project_id: int, tool: str, now: datetime) -> Reading[tuple[int]]:
-    return _standing_ids.later(project_id, tool, now)
-
-
-def standing_approvals(
-    proposal: Proposal, now: datetime, *, probe: Reading[Any] | None = None
-) -> list[StandingApproval]:
-    wanted = proposal.project_id, proposal.tool, now
-    return _standing_approvals(*wanted) if (probe or probe_standing(*wanted)).rows else []
-
-
-def _place(scope: Scope) -> tuple[int, int | None, int | None]:
-    return scope.project.pk, scope.case.pk if scope.case else None, scope.user_pk
+def standing_approvals(proposal: Proposal, now: datetime) -> list[StandingApproval]:
+    return _standing_approvals(proposal.project_id, proposal.tool, now)
 
 
 @prepared
@@ -85,11 +68,6 @@ def proposals_of(fingerprint: str, attempt_name: str, revises: UUID | None) -> Q
 
 
 @prepared
-def _constraint_ids(project_id: int, case_id: int | None, user_pk: int | None) -> QuerySet[Constraint, tuple[UUID]]:
-    return Constraint.objects.active().reaching(project_id, case_id, user_pk).values_list("pk")[:1]
-
-
-@prepared
 def _constraints(project_id: int, case_id: int | None, user_pk: int | None) -> QuerySet[Constraint]:
     holding = Constraint.objects.active().reaching(project_id, case_id, user_pk)
     return holding.select_related("rejection__ruling__member").order_by("-seq")
@@ -103,18 +81,6 @@ def claimed_with(token_hash: str) -> QuerySet[Execution]:
 @prepared
 def denials(constraint_id: UUID, fingerprint: str) -> QuerySet[Denial, tuple[int]]:
     return Denial.objects.filter(constraint=constraint_id, fingerprint=fingerprint).values_list("pk")
-
-
-@prepared
-def situation(agent_id: int) -> QuerySet[Any, tuple[int, str | None, datetime | None, datetime | None]]:
-    """Where the chain stands, the policy's document, and since when the agent and its project have been stopped."""
-    agent = Agent.objects.filter(pk=agent_id).annotate(policy=Subquery(documents_in_force(OuterRef("project"))))
-    return agent.order_by().values_list("project__chain__seq", "policy", "stopped_at", "project__stopped_at")
-
-
-@prepared
-def _standing_ids(project_id: int, tool: str, now: datetime) -> QuerySet[StandingApproval, tuple[int]]:
-    return StandingApproval.objects.live(now).filter(project=project_id, proposal__tool=tool).values_list("pk")[:1]
 
 
 @prepared

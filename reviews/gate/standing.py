@@ -1,20 +1,18 @@
 """Standing approvals at the gate. They are consulted only for a new call that no constraint matches."""
 
 import secrets
-from typing import Any
 
 from django.utils import timezone
 
 from memory_gov.audit.chain import Recorder
-from memory_gov.core.statements import Reading
 from reviews.gate import lookup
 from reviews.models import Proposal, Risk, StandingApproval, Status
 from reviews.policy.rules import Requirement
 from reviews.services.lifecycle import settle
 
 
-def covering(proposal: Proposal, needed: Requirement, *, probe: Reading[Any] | None = None) -> StandingApproval | None:
-    for rule in lookup.standing_approvals(proposal, timezone.now(), probe=probe):
+def covering(proposal: Proposal, needed: Requirement) -> StandingApproval | None:
+    for rule in lookup.standing_approvals(proposal, timezone.now()):
         if may_stand_in(rule, needed) and rule.terms.allow(proposal.args):
             return rule
     return None

@@ -13,10 +13,11 @@ DEFAULT = Policy()
 
 
 def policy_of(project: Project) -> Policy:
-    return policy_from(*(latest_document.first(project.pk) or ()))
+    latest = _latest_document.first(project.pk)
+    return policy_from(latest[0] if latest else None)
 
 
-def policy_from(document: str | None = None) -> Policy:
+def policy_from(document: str | None) -> Policy:
     return DEFAULT if document is None else Policy.read(document)
 
 
@@ -29,7 +30,7 @@ def documents_in_force(project_id: Any) -> QuerySet[PolicyVersion, tuple[str]]:
     return PolicyVersion.objects.filter(project=project_id).order_by("-number").values_list("document")[:1]
 
 
-latest_document = prepared(documents_in_force)
+_latest_document = prepared(documents_in_force)
 
 
 def required_today(proposal: Proposal, policy: Policy, *, args: Any = None) -> Requirement:

@@ -26,11 +26,16 @@ class Requirement:
     roles: frozenset[str] = frozenset()
 
     def __or__(self, other: "Requirement") -> "Requirement":
+        if other == self:
+            return self
         return Requirement(higher(self.risk, other.risk), max(self.votes, other.votes), self.roles | other.roles)
 
     def covers(self, other: "Requirement") -> bool:
         """Whether a review that met this one also met the other. Low and medium risk take the same path."""
         return self.votes >= other.votes and self.roles >= other.roles
+
+
+_requirement = lru_cache(maxsize=256)(Requirement)
 
 
 @dataclass(frozen=True)
@@ -105,13 +110,15 @@ class Policy(_Document):
     def assess(self, subject: Subject) -> Requirement:
         """The strictest rule wins. A rule that cannot be evaluated counts if it asks for more, and not if for less."""
         rules = [rule for rule in self.rules if rule.may_apply(subject)]
+        if not rules and subject.tool:
+            return self.requirement("high" if subject.at_least == "high" else "medium")
         lowered = any(rule.risk == "low" and rule.surely_applies(subject) for rule in rules)
         needs_medium = subject.scope == "project" or (subject.tool and not lowered)
         risk = higher("medium" if needs_medium else "low", subject.at_least, *(rule.risk for rule in rules))
         return self.requirement(risk, frozenset(rule.role for rule in rules if rule.role))
 
     def requirement(self, risk: str, roles: frozenset[str] = frozenset()) -> Requirement:
-        return Requirement(risk, self.council_size if risk == "high" else 1, roles)
+        return _requirement(risk, self.council_size if risk == "high" else 1, roles)
 
 
 class StandingTerms(_Document):

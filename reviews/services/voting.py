@@ -2,19 +2,22 @@
 
 from dataclasses import dataclass, field
 from typing import Any
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
 
 from lessons.models import Kind, Memory, MemoryScope
 from memory_gov.access.actors import Actor, Credentials, require
 from memory_gov.audit.chain import Recorder, audited
 from memory_gov.core import jsontext, limits
 from memory_gov.core.errors import Conflict, Forbidden, Invalid
-from memory_gov.core.prepared import afresh, reload
+from memory_gov.core.prepared import next_id, prepared, reload
 from memory_gov.core.rows import build
 from memory_gov.core.text import clean_text
 from reviews import calls
-from reviews.council import Council, votes_on
+from reviews.council import Council
 from reviews.models import MEMORY_OPS, Op, Outcome, Proposal, Risk, Status, Vote
-from reviews.policy.current import latest_document, policy_from, required_today
+from reviews.policy.current import documents_in_force, policy_from, required_today
 from reviews.policy.rules import Requirement
 from reviews.services import effects
 from reviews.services.constraints import Block, leave_constraint
@@ -43,15 +46,17 @@ class ChangedSinceRead(Conflict):
 def cast_vote(proposal: Proposal, ballot: Ballot, *, by: Actor) -> Vote:
     """Record one member's answer, and carry out the ruling if it settles the proposal."""
     project = proposal.project
-    credentials, current = Credentials(by, project), afresh(proposal)
-    document, votes = latest_document.later(project.pk), votes_on.later(proposal.pk)
-    with audited(project, actor=by, along=[*credentials.readings, current, document, votes]) as chain:
+    credentials, review = Credentials(by, project), _review_of.later(proposal.id)
+    number = next_id(Vote)
+    with audited(project, actor=by, along=[*credentials.readings, review, number]) as chain:
         member = require(by, proposal.permission, project, credentials=credentials)
-        reload(proposal, keep=["project"], source=current)
+        (current,) = review.rows
+        reload(proposal, keep=["project"], changed=None if current.erased_at else current)
         require_pending(proposal, chain.now)
         wording = _wording(proposal, ballot)
         vote = build(Vote, proposal=proposal, member=member, via_key=by.via_key, at=chain.now, **wording)
-        policy = policy_from(*(document.first or ()))
+        vote.id = number.first if number else None
+        policy = policy_from(current.policy)
         requirement = required_today(proposal, policy, args=ballot.args)
         if by.key and requirement.risk == Risk.HIGH:
             raise Forbidden("A delegate key cannot rule on a high-risk proposal. Rule on it in the browser.")
@@ -60,7 +65,7 @@ def cast_vote(proposal: Proposal, ballot: Ballot, *, by: Actor) -> Vote:
         if not vote.reason and reason_is_required(proposal, requirement, ballot.outcome):
             raise Invalid("a reason is required. The agent will read it.", field="reason")
         in_favour = ballot.outcome in (Outcome.APPROVE, Outcome.CORRECT)
-        earlier = council.votes_this_round(votes.rows)
+        earlier = council.votes_this_round() if current.has_votes else []
         if in_favour:
             _require_as_read(proposal, ballot)
             _require_first_vote(vote, earlier)
@@ -108,6 +113,16 @@ def is_stale(proposal: Proposal) -> bool:
     return proposal.target is not None and proposal.target.current.number != proposal.base_version
 
 
+@prepared
+def _review_of(proposal_id: UUID) -> QuerySet[Any]:
+    """Without its facts and text, which nothing but an erasure can change."""
+    proposal = Proposal.objects.filter(pk=proposal_id).defer("salt", *Proposal.FACTS, *Proposal.TEXT)
+    return proposal.annotate(
+        policy=Subquery(documents_in_force(OuterRef("project"))),
+        has_votes=Exists(Vote.objects.filter(proposal=OuterRef("pk"))),
+    )
+
+
 def _require_as_read(proposal: Proposal, ballot: Ballot) -> None:
     if proposal.target and proposal.target.removed_at:
         raise Conflict("The memory that this would change has been removed. Reject it or send it back.")
@@ -115,7 +130,7 @@ def _require_as_read(proposal: Proposal, ballot: Ballot) -> None:
         raise ChangedSinceRead("The memory has changed since this was proposed. Rule on it in the browser.")
     if ballot.seen is None and proposal.round:
         raise ChangedSinceRead("Another member has corrected this proposal. Rule on it in the browser.")
-    if ballot.seen not in (None, seen_state(proposal)):
+    if ballot.seen is not None and ballot.seen != seen_state(proposal):
         what = (
             "The arguments were corrected" if proposal.op == Op.ACTION else "The text or the memory around it changed"
         )
@@ -128,7 +143,7 @@ def _require_first_vote(vote: Vote, earlier: list[Vote]) -> None:
 
 
 def _wording(proposal: Proposal, ballot: Ballot) -> dict[str, str]:
-    if ballot.outcome not in Outcome.values or ballot.outcome == Outcome.REVOKE:
+    if ballot.outcome not in (Outcome.APPROVE, Outcome.CORRECT, Outcome.REJECT, Outcome.REWORK):
         raise Invalid("must be approve, correct, reject or rework.", field="outcome")
     if ballot.block != Block() and (ballot.outcome != Outcome.REJECT or proposal.op != Op.ACTION):
         raise Invalid(

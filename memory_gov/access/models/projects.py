@@ -1,6 +1,6 @@
-import hashlib
 import hmac
 import secrets
+from functools import lru_cache
 
 from django.db import models
 from django.urls import reverse
@@ -36,5 +36,11 @@ class Project(models.Model):
 
     def fingerprint(self, *parts: object) -> str:
         """A fixed-size stand-in for text, to look it up by. It means nothing outside this project."""
-        message = "\x00".join(map(str, parts)).encode()
-        return hmac.new(self.pepper.encode(), message, hashlib.sha256).hexdigest()
+        digest = _keyed(self.pepper).copy()
+        digest.update("\x00".join(map(str, parts)).encode())
+        return digest.hexdigest()
+
+
+@lru_cache(maxsize=256)
+def _keyed(pepper: str) -> hmac.HMAC:
+    return hmac.new(pepper.encode(), digestmod="sha256")

@@ -10,11 +10,13 @@ import psycopg
 from psycopg.adapt import PyFormat, Transformer
 from psycopg.pq import ExecStatus
 from psycopg.pq.abc import PGresult
+from psycopg.types.datetime import TimestamptzLoader
 
-Statement = tuple[str, Sequence[Any]]  # SQL with `%s` for each value, and the values.
+from memory_gov.core.backends.direct import Statement
 
 # The server has forgotten a statement, or a migration has changed the type of a column that it reads.
 _PREPARE_AGAIN = ("26000", "0A000")
+_DONE, _FAILED, _TEXT = ExecStatus.COMMAND_OK, ExecStatus.FATAL_ERROR, PyFormat.TEXT
 
 
 class Pipeline:
@@ -22,20 +24,23 @@ class Pipeline:
 
     def __init__(self, connection: psycopg.Connection[Any]) -> None:
         self._connection = connection
-        self._transformer = Transformer(connection)
+        context = psycopg.Cursor(connection)
+        # Django's loader, written in Python, only restates the time zone that the session already has.
+        context.adapters.register_loader("timestamptz", TimestamptzLoader)
+        self._transformer = Transformer(context)
         self._names: dict[str, bytes] = {}
         self._numbers = itertools.count()
 
     def run(self, statements: Sequence[Statement]) -> list[list[Any]]:
         """Each statement's rows. The first that fails raises its error, and those after it do not run."""
         dump = self._transformer.dump_sequence
-        dumped = [(sql, dump(values, [PyFormat.TEXT] * len(values))) for sql, values in statements]
+        dumped = [(sql, dump(values, [_TEXT] * len(values))) for sql, values in statements]
         try:
             results = self._exchange(dumped)
         except BaseException:
             self._connection.close()  # Answers that are still on their way would be taken for the next statement's.
             raise
-        return [self._rows(result) for result in results]
+        return [[] if result.status == _DONE else self._rows(result) for result in results]
 
     def _exchange(self, statements: Sequence[Statement]) -> list[PGresult]:
         wire = self._connection.pgconn
@@ -58,7 +63,7 @@ class Pipeline:
             wire.get_result()  # A None follows each request's result.
             if prepared is None:
                 results.append(result)
-            elif result.status != ExecStatus.COMMAND_OK:
+            elif result.status != _DONE:
                 del self._names[prepared]
                 results.append(result)
         self._next_result()  # The answer to the sync.
@@ -85,7 +90,7 @@ class Pipeline:
         wire.consume_input()
 
     def _rows(self, result: PGresult) -> list[Any]:
-        if result.status == ExecStatus.FATAL_ERROR:
+        if result.status == _FAILED:
             error = psycopg.errors.error_from_result(result)
             if error.sqlstate in _PREPARE_AGAIN:
                 self._names.clear()

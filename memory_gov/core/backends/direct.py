@@ -1,0 +1,72 @@
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from django.conf import settings
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.transaction import Atomic
+
+Statement = tuple[str, Sequence[Any]]  # SQL with `%s` for each value, and the values.
+
+
+class Insertion(NamedTuple):
+    into: str
+    marks: str
+    returning: str
+
+    @cache  # noqa: B019  (There is one for each table, for good.)
+    def sql(self, rows: int) -> str:
+        return f"{self.into} VALUES {', '.join([self.marks] * rows)}{self.returning}"
+
+
+class Direct(BaseDatabaseWrapper):
+    """Runs statements without Django's cursor, which takes longer than the database does for a small one."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._debugging = settings.DEBUG
+
+    @property
+    def is_direct(self) -> bool:
+        """False while a query log or an execute wrapper is watching, since they see only the cursor."""
+        return not (self.execute_wrappers or self.force_debug_cursor or self._debugging)
+
+    def send(self, statements: Sequence[Statement]) -> list[list[Any]]:
+        """Run the statements in order, and return the rows of each."""
+        raise NotImplementedError
+
+    def hold(self, statement: Statement) -> None:
+        """Run a write before anything that follows it."""
+        self.send([statement])
+
+    def add_row(self, insertion: Insertion, values: Sequence[Any]) -> int:
+        """Insert a row, and return the id that the database gave it."""
+        return self.send([(insertion.sql(1), values)])[0][0][0]
+
+    def hold_row(self, insertion: Insertion, values: Sequence[Any], then: Callable[[int], None]) -> None:
+        """`add_row` for a row that no other write depends on. `then` is given its id."""
+        then(self.add_row(insertion, values))
+
+    def send_held(self) -> None:
+        """Leave no write waiting."""
+
+    def begin(self, block: Atomic) -> None:
+        """Leave the connection as entering an outermost `atomic` would."""
+        self._begin()
+        self.autocommit = self.needs_rollback = False
+        self.in_atomic_block = self.commit_on_exit = True
+        self.atomic_blocks.append(block)
+
+    def finish(self) -> None:
+        """Commit what `begin` started. If that fails, the block is still open."""
+        self.send([("COMMIT", ())])
+        self.atomic_blocks.pop()
+        self.in_atomic_block = self.errors_occurred = False
+        self.autocommit = True
+
+    def _begin(self) -> None:
+        raise NotImplementedError
+
+    def ensure_connection(self) -> None:
+        if self.connection is None:  # Django's first looks for an event loop, and runs several times a transaction.
+            super().ensure_connection()

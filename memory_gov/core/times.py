@@ -1,0 +1,8 @@
+from datetime import UTC, datetime
+from functools import lru_cache
+
+
+@lru_cache(maxsize=64)
+def utc_text(moment: datetime) -> str:
+    """`2026-01-31T09:30:00.000000+00:00`. Remembered, because a transaction writes and hashes one moment many times."""
+    return moment.astimezone(UTC).isoformat(timespec="microseconds")
