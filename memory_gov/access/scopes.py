@@ -74,7 +74,9 @@ class Naming:
             user = EndUser(project=project, key=user_id, key_hash=self.user_hash or "")
             chain.create("user.mentioned", user)
         if found_case is None and case is not None:
-            found_case = build(Case, project=project, key=case, key_hash=self.case_hash, end_user=user)
+            found_case = build(
+                Case, project=project, key=case, key_hash=self.case_hash, end_user=user, created_at=chain.now
+            )
             found_case.id = case_id.first if case_id else None
             insert(found_case)
             chain.record(

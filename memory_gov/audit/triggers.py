@@ -28,6 +28,7 @@ class Guard:
     operation: str
     condition: str
     message: str
+    columns: tuple[str, ...] = ()  # If given, an update that sets none of these cannot meet the condition.
 
     @property
     def name(self) -> str:
@@ -35,7 +36,9 @@ class Guard:
         return f"{PREFIX}{self.table[:30]}_{hashlib.sha256(definition.encode()).hexdigest()[:12]}"
 
     def statements(self) -> list[str]:
-        start = f'CREATE TRIGGER {self.name} BEFORE {self.operation} ON "{self.table}"'
+        # Not on SQLite, where setting `rowid` changes a column without naming it.
+        named = ", ".join(f'"{column}"' for column in self.columns if connection.vendor != "sqlite")
+        start = f'CREATE TRIGGER {self.name} BEFORE {self.operation}{named and f" OF {named}"} ON "{self.table}"'
         if connection.vendor == "sqlite":
             return [f"{start} WHEN {self.condition} BEGIN SELECT RAISE(ABORT, '{self.message}'); END"]
         each = "STATEMENT" if self.operation == "TRUNCATE" else "ROW"
@@ -103,12 +106,15 @@ def _guards(model: type[Guarded]) -> Iterator[Guard]:
         yield Guard(table, "INSERT", _collides(model), f"rows of {table} cannot be replaced")
     else:
         yield Guard(table, "TRUNCATE", "1 = 1", kept)
-    yield Guard(table, "UPDATE", _any_changed((model._meta.pk.column, *model.FACTS)), f"{table} is immutable")
+    facts = (model._meta.pk.column, *model.FACTS)
+    yield Guard(table, "UPDATE", _any_changed(facts), f"{table} is immutable", facts)
     if issubclass(model, Sealed):
         columns = ("salt", *model.TEXT)
         blanked = " AND ".join(f"""NEW."{column}" = ''""" for column in columns)
         condition = f"({_any_changed((*columns, 'erased_at'))}) AND NOT (NEW.erased_at IS NOT NULL AND {blanked})"
-        yield Guard(table, "UPDATE", condition, f"text in {table} can be erased but not changed")
+        yield Guard(
+            table, "UPDATE", condition, f"text in {table} can be erased but not changed", (*columns, "erased_at")
+        )
     for operation, refusals in (("UPDATE", model.REFUSED_UPDATES), ("INSERT", model.REFUSED_INSERTS)):
         for message, condition in refusals.items():
             yield Guard(table, operation, condition, message)

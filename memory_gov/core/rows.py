@@ -6,7 +6,7 @@ No `pre_init` or `post_init` signal is sent, and a model's own `__init__` or `fr
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import cache
-from itertools import repeat
+from operator import itemgetter
 from types import NoneType
 from typing import Any, TypeVar
 from uuid import UUID
@@ -16,7 +16,7 @@ from django.db.models import Model
 from django.db.models.base import ModelState
 
 from memory_gov.core.statements import Database
-from memory_gov.core.times import utc_text
+from memory_gov.core.times import sqlite_text, utc_text
 
 Instance = TypeVar("Instance", bound=Model)
 
@@ -29,16 +29,13 @@ def build(model: type[Instance], **given: Any) -> Instance:
     """As `model(**given)`. Related objects must have been saved."""
     constants, factories, relations = _blueprint(model)
     row, related = model.__new__(model), {}
-    values = row.__dict__
-    values.update(constants)
-    for name, value in given.items():
-        if name in constants:
-            values[name] = value
-        elif name in relations:
-            related[name] = value
-            values[relations[name]] = None if value is None else value.pk
-        else:
-            raise TypeError(f"{model.__name__} has no field {name!r}.")
+    row.__dict__ = values = constants | given
+    if len(values) > len(constants):
+        for name in given.keys() - constants:
+            if name not in relations:
+                raise TypeError(f"{model.__name__} has no field {name!r}.")
+            related[name] = other = values.pop(name)
+            values[relations[name]] = None if other is None else other.pk
     for name, make in factories:
         if name not in given:
             values[name] = make()
@@ -51,7 +48,7 @@ def restored(model: type[Instance], names: Sequence[str], values: Sequence[Any])
     """As `model.from_db`."""
     row, state = model.__new__(model), ModelState()
     state.adding, state.db, state.fields_cache = False, DEFAULT_DB_ALIAS, {}
-    row.__dict__.update(zip(names, values, strict=True), _state=state)
+    row.__dict__ = dict(zip(names, values, strict=True), _state=state)
     return row
 
 
@@ -66,34 +63,42 @@ class Columns:
 
     def __init__(self, fields: Sequence[Any]) -> None:
         self._fields = fields
-        self._names = [field.attname for field in fields]
+        self._pick = itemgetter(*(field.attname for field in fields), "_state")  # One alone would not give a tuple.
         kinds = ((field.target_field if field.is_relation else field).get_internal_type() for field in fields)
         self._converted = [(place, _QUICK.get(kind)) for place, kind in enumerate(kinds) if not kind.endswith(_PLAIN)]
+        self._seen: set[type] = set()
 
     def stored(self, row: Model, database: Database) -> list[Any]:
-        values = list(map(row.__dict__.get, self._names, repeat(...)))
-        if not all(map(isinstance, values, repeat(_EXPECTED))):  # Something deferred, or lazy.
-            return [field.get_db_prep_save(getattr(row, field.attname), database) for field in self._fields]
+        try:
+            *values, _ = self._pick(row.__dict__)
+        except KeyError:  # Something is deferred.
+            return self._stored_by_django(row, database)
+        if not self._seen.issuperset(map(type, values)):
+            if not all(isinstance(value, _EXPECTED) for value in values):  # Such as a lazy string.
+                return self._stored_by_django(row, database)
+            self._seen.update(map(type, values))
         for place, quick in self._converted:
             if (value := values[place]) is None:
                 continue
-            is_usual = type(value) is quick
-            values[place] = (
-                adapted(value, database) if is_usual else self._fields[place].get_db_prep_save(value, database)
-            )
+            if type(value) is quick:
+                values[place] = adapted(value, database)
+            else:
+                values[place] = self._fields[place].get_db_prep_save(value, database)
         return values
+
+    def _stored_by_django(self, row: Model, database: Database) -> list[Any]:
+        return [field.get_db_prep_save(getattr(row, field.attname), database) for field in self._fields]
 
 
 def adapted(value: Any, database: Database) -> Any:
     """A number, string, id or time as the database takes it."""
     if isinstance(value, UUID):
         return value.hex
-    if isinstance(value, datetime) and value.tzinfo:
-        text = utc_text(value)
-        return text[:-6].replace("T", " ").removesuffix(".000000") if database.vendor == "sqlite" else text
-    if isinstance(value, datetime):
+    if not isinstance(value, datetime):
+        return value
+    if value.tzinfo is None:
         return database.ops.adapt_datetimefield_value(value)
-    return value
+    return sqlite_text(value) if database.vendor == "sqlite" else utc_text(value)
 
 
 @cache

@@ -20,7 +20,7 @@ from memory_gov.core import counters, jsontext, limits
 from memory_gov.core.errors import Forbidden, Invalid, NotFound
 from memory_gov.core.prepared import insert, next_id
 from memory_gov.core.rows import build
-from memory_gov.core.statements import Reading, together
+from memory_gov.core.statements import Reading
 from memory_gov.core.text import clean_label, clean_text
 from reviews import calls
 from reviews.council import Council
@@ -35,6 +35,17 @@ from reviews.services.ending import expire
 from reviews.services.lifecycle import open_proposal, raise_requirement, reopen, require_room, settle, waiting_of
 
 ALLOW_REPEATS_FOR = timedelta(seconds=60)
+
+
+# The ids of cases lately asked about. Only a guess, which lets a call's history be read together with its case.
+_recent_cases: dict[str | None, int] = {}
+MOST_RECENT_CASES = 5_000
+
+
+def _remember(case_hash: str | None, case_id: int) -> None:
+    if len(_recent_cases) >= MOST_RECENT_CASES:
+        _recent_cases.clear()
+    _recent_cases[case_hash] = case_id
 
 
 class _StartOver(Exception):
@@ -89,7 +100,15 @@ class _Decision:
         return chain
 
     def _look(self) -> Situation:
-        return situation_of(self.agent, self.by.key, self.naming, self.tool)
+        token = self.asked.token
+        self._claims = lookup.claimed_with.later(token.token_hash) if token else None
+        self._case_id = _recent_cases.get(self.naming.case_hash)
+        self._past = self._proposals_in(self._case_id) if self._case_id else None
+        return situation_of(self.agent, self.by.key, self.naming, self.tool, along=[self._claims, self._past])
+
+    def _proposals_in(self, case_id: int) -> Reading[Any]:
+        self.fingerprint = calls.fingerprint(self.project, case_id, self.tool, self.args_json)
+        return lookup.proposals_of.later(self.fingerprint, self.attempt_name, self.asked.grounds.revises)
 
     def _read(self) -> None:
         asked, situation = self.asked, self.situation
@@ -99,16 +118,16 @@ class _Decision:
             self.scope = self.naming.complete(self.writing(case_id), scope, case_id=case_id)
         assert self.scope.case
         self.case = self.scope.case
-        self.fingerprint = calls.fingerprint(self.project, self.case.pk, self.tool, self.args_json)
+        if self._past is None or self._case_id != self.case.id:
+            self._past = self._proposals_in(self.case.id)
+            _remember(self.naming.case_hash, self.case.id)
 
-        revises = asked.grounds.revises
-        claim = lookup.claimed_with.later(asked.token.token_hash) if asked.token else None
-        past = lookup.proposals_of.later(self.fingerprint, self.attempt_name, revises) if scope.case else None
-        together(claim, past)
-        self.claimed_here = claim.first if claim else None
+        self.claimed_here = self._claims.first if self._claims else None
         if asked.token and self.claimed_here:
             asked.token.require_same_request(self.claimed_here.request_hash)
-        self.history = lookup.history_among(past.rows if past else [], self.agent, revises, asked.repeats)
+        self.history = lookup.history_among(
+            self._past.rows if scope.case else [], self.agent, asked.grounds.revises, asked.repeats
+        )
         self.constraints = lookup.active_constraints(self.scope) if situation.meets_constraints else []
 
     def answer(self) -> Answer:

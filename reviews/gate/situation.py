@@ -1,5 +1,6 @@
 """Everything about a call that can be known before its case's id is, in one statement."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from memory_gov.access.models import Agent, Case, EndUser, Key
 from memory_gov.access.scopes import Naming
 from memory_gov.core.prepared import prepared
 from memory_gov.core.rows import restored
+from memory_gov.core.statements import Reading, together
 from reviews.models import Constraint, StandingApproval
 from reviews.policy.current import documents_in_force, policy_from
 from reviews.policy.rules import Policy
@@ -34,10 +36,19 @@ class Situation(NamedTuple):
     user: EndUser | None
 
 
-def situation_of(agent: Agent, key: Key | None = None, naming: Naming | None = None, tool: str = "") -> Situation:
+def situation_of(
+    agent: Agent,
+    key: Key | None = None,
+    naming: Naming | None = None,
+    tool: str = "",
+    along: Sequence[Reading[Any] | None] = (),
+) -> Situation:
+    """`along` is read just after, in the same round trip."""
     case_hash, user_hash = (naming.case_hash, naming.user_hash) if naming else (None, None)
     key_id, user_pk = (key.id, key.end_user_id) if key else (None, None)
-    (row,) = _situations(agent.id, key_id, case_hash, user_hash, user_pk, tool, timezone.now())
+    reading = _situations.later(agent.id, key_id, case_hash, user_hash, user_pk, tool, timezone.now())
+    together(reading, *along)
+    (row,) = reading.rows
     head, document, agent_stopped, project_stopped, constrained, has_standing, *rest = row
     case_at, user_at = len(_KEY), len(_KEY) + len(_CASE)
     return Situation(

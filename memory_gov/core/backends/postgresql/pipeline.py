@@ -33,14 +33,16 @@ class Pipeline:
 
     def run(self, statements: Sequence[Statement]) -> list[list[Any]]:
         """Each statement's rows. The first that fails raises its error, and those after it do not run."""
-        dump = self._transformer.dump_sequence
-        dumped = [(sql, dump(values, [_TEXT] * len(values))) for sql, values in statements]
+        dumped = [(sql, self._dumped(values)) for sql, values in statements]
         try:
             results = self._exchange(dumped)
         except BaseException:
             self._connection.close()  # Answers that are still on their way would be taken for the next statement's.
             raise
         return [[] if result.status == _DONE else self._rows(result) for result in results]
+
+    def _dumped(self, values: Sequence[Any]) -> Sequence[Any]:
+        return self._transformer.dump_sequence(values, [_TEXT] * len(values)) if values else ()
 
     def _exchange(self, statements: Sequence[Statement]) -> list[PGresult]:
         wire = self._connection.pgconn
