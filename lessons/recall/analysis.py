@@ -7,6 +7,7 @@ import hashlib
 import re
 import threading
 import unicodedata
+from collections.abc import Mapping
 
 import Stemmer
 
@@ -25,6 +26,7 @@ _UNSPACED = (
 # Indic vowel signs are parts of words, though `\w` leaves them out.
 _WORD = rf"(?:(?![{_UNSPACED}])[^\W_]|[\u0900-\u0963\u0971-\u0dff])+"
 _TOKEN = re.compile(rf"([{_UNSPACED}]+)|({_WORD}(?:[-_./:@]{_WORD})*)|([\u2600-\u27bf\U0001f300-\U0001faff])")
+_ASCII_TOKEN = re.compile(r"()([a-z0-9]+(?:[-_./:@][a-z0-9]+)*)()")  # The same for folded ASCII, and quicker.
 _JOINER = re.compile(r"[-_./:@]")
 # Accents, Hebrew and Arabic vowel points, and characters that take no space.
 _IGNORED = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u0652\u00ad\u200b-\u200f\u2060\ufe0f\ufeff]")
@@ -77,14 +79,18 @@ def text_terms(text: str) -> list[int]:
     return list(dict.fromkeys([*map(word_term, dict.fromkeys(words)), *map(digest, literals)]))
 
 
-def query_terms(query: str) -> dict[int, bool]:
+def query_terms(query: str, known: Mapping[str, int] | None = None) -> dict[int, bool]:
     """The terms to look up, and whether each is one that a model blurs. Stop words count only when there is no other.
 
     To a small model one order number is much like the next, and so are the words of a script it has hardly seen.
+    `known` are words whose `word_term` the caller has.
     """
     words, literals = _split(query, single_characters=False)
     telling = [word for word in words if word not in STOP_WORDS]
-    terms = {word_term(word): _is_blurred(word) for word in (telling if telling or literals else words)}
+    known = known or {}
+    terms = {
+        known.get(word) or word_term(word): _is_blurred(word) for word in (telling if telling or literals else words)
+    }
     return terms | {digest(literal): _is_blurred(literal) for literal in literals}
 
 
@@ -96,7 +102,7 @@ def _split(text: str, *, single_characters: bool) -> tuple[list[str], list[str]]
     """Words to stem, and literals to keep as they are: identifiers, emoji and pairs of unspaced characters."""
     words: list[str] = []
     literals: list[str] = []
-    for run, compound, emoji in _TOKEN.findall(fold(text)):
+    for run, compound, emoji in (_ASCII_TOKEN if text.isascii() else _TOKEN).findall(fold(text)):
         if compound:
             parts = _JOINER.split(compound)
             words += parts

@@ -1,9 +1,13 @@
-"""From ranked ids to what a reader is given. The index only proposes: memory itself has the last word."""
+"""From ranked ids to what a reader is given."""
 
+import marshal
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 from uuid import UUID
+
+from django.db import connection
 
 from lessons.recall.indexer import kind_of
 from memory_gov.core import jsontext
@@ -36,29 +40,49 @@ class Hit:
     score: float
 
 
+# Ids and times come as text, which is the same on both databases and quick to pack.
 _QUERY = """\
-SELECT v.id, m.id, v.number, v.content, m.scope, m.kind, v.trust, v."group", v.topic, v.source, v.properties_json,
-    m.case_id, m.end_user_id, v.proposal_id, v.role, v.via_key_id, m.created_at, v.created_at, m.expires_at
+SELECT v.id, CAST(m.id AS TEXT), v.number, v.content, m.scope, m.kind, v.trust, v."group", v.topic, v.source,
+    v.properties_json, m.case_id, m.end_user_id, CAST(v.proposal_id AS TEXT), v.role, v.via_key_id,
+    CAST(m.created_at AS TEXT), CAST(v.created_at AS TEXT), CAST(m.expires_at AS TEXT)
 FROM lessons_memoryversion v JOIN lessons_memory m ON m.id = v.memory_id
 WHERE v.erased_at IS NULL AND v.id IN ({})
 """
 
 
-def load(ranked: list[tuple[int, float]], *, current_at: datetime | None) -> list[Hit]:
-    """Unless `current_at` is None, leave out what has been changed or has expired since the index was read."""
-    if not ranked:
-        return []
-    query = _QUERY.format(", ".join(["%s"] * len(ranked))) + ("AND m.current_id + 0 = v.id" if current_at else "")
-    rows = {row[0]: row for row in select(query, [id_ for id_, _ in ranked])}
+def records(ids: Sequence[int]) -> dict[int, bytes]:
+    """The current versions among these, packed for a worker to hold. Only a new version or an erasure outdates one."""
+    if not ids:
+        return {}
+    with connection.cursor() as cursor:
+        cursor.execute(_query(len(ids), current=True), ids)
+        return {row[0]: marshal.dumps(row) for row in cursor.fetchall()}
+
+
+def load(
+    ranked: list[tuple[int, float]], *, current_at: datetime | None, held: Mapping[int, bytes] | None = None
+) -> list[Hit]:
+    """Unless `current_at` is None, leave out what has been changed or has expired since the index was read.
+
+    `held` are `records` that the index vouches for. The rest is read from the database.
+    """
+    rows = {id_: marshal.loads(record) for id_, record in (held or {}).items()}
+    if missing := [id_ for id_, _ in ranked if id_ not in rows]:
+        rows |= {row[0]: row for row in select(_query(len(missing), current=bool(current_at)), missing)}
     hits = [_hit(rows[id_], score) for id_, score in ranked if id_ in rows]
     return [hit for hit in hits if not (current_at and hit.expires_at and hit.expires_at <= current_at)]
+
+
+def _query(count: int, *, current: bool) -> str:
+    return _QUERY.format(", ".join(["%s"] * count)) + ("AND m.current_id + 0 = v.id" if current else "")
 
 
 def _hit(row: tuple, score: float) -> Hit:
     version_id, id_, number, content, scope, kind, trust, group, topic, source, properties, *rest = row
     case_id, end_user_id, proposal_id, role, via_key_id, created_at, updated_at, expires_at = rest
+    created = _time(created_at)
     return Hit(
-        id=_uuid(id_),
+        id=UUID(id_),
         version_id=version_id,
         version=number,
         content=content,
@@ -71,20 +95,16 @@ def _hit(row: tuple, score: float) -> Hit:
         properties=jsontext.loaded(properties) or {},
         case_id=case_id,
         end_user_id=end_user_id,
-        proposal_id=proposal_id and _uuid(proposal_id),
+        proposal_id=proposal_id and UUID(proposal_id),
         role=role,
         via_key=via_key_id is not None,
-        created_at=_aware(created_at),
-        updated_at=_aware(updated_at),
-        expires_at=expires_at and _aware(expires_at),
+        created_at=created,
+        updated_at=created if updated_at == created_at else _time(updated_at),
+        expires_at=expires_at and _time(expires_at),
         score=score,
     )
 
 
-def _uuid(value: UUID | str) -> UUID:
-    return UUID(value) if isinstance(value, str) else value
-
-
-def _aware(moment: datetime) -> datetime:
-    """SQLite keeps times in UTC without saying so."""
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+def _time(text: str) -> datetime:
+    """Both databases speak UTC, but only PostgreSQL says so."""
+    return datetime.fromisoformat(text if text.endswith("+00") else f"{text}+00")

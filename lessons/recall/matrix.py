@@ -47,13 +47,13 @@ class Matrix:
             _shifted(query), self._rows[: self.size], metric="dot", dtype="uint8", out_dtype="float32"
         )
         products = np.asarray(shifted)[0]
-        products -= np.float32(SHIFT * (int(query.sum()) + SHIFT * self.width))
+        products -= np.float32(SHIFT * (int(np.add.reduce(query[0])) + SHIFT * self.width))
         products -= self._sums[: self.size]
         products *= self._scales[: self.size]
         return products
 
     def directions(self, at: NDArray[np.intp]) -> Floats:
-        return (self._rows[at] ^ SHIFT).view(np.int8) * self._scales[at, None]
+        return _shifted(self._rows.take(at, axis=0)).view(np.int8).astype(np.float32) * self._scales.take(at)[:, None]
 
 
 def with_room(array: NDArray, rows: int) -> NDArray:

@@ -11,6 +11,7 @@ class Postings:
         self._rows = np.empty(0, np.int32)
         self._recent: dict[int, list[int]] = {}  # waits here so that one write does not cost a sort
         self._recent_size = 0
+        self._last_found: dict[int, NDArray[np.int32]] = {}  # a search counts its terms first, and then reads them
 
     @property
     def nbytes(self) -> int:
@@ -18,6 +19,7 @@ class Postings:
 
     def add(self, first_row: int, term_lists: list[bytes]) -> None:
         """Index consecutive rows, each given as its distinct terms in little-endian int64."""
+        self._last_found = {}
         terms = np.frombuffer(b"".join(term_lists), "<i8")
         rows = np.arange(first_row, first_row + len(term_lists), dtype=np.int32)
         rows = rows.repeat([len(listed) // 8 for listed in term_lists])
@@ -30,6 +32,8 @@ class Postings:
 
     def rows(self, terms: list[int]) -> list[NDArray[np.int32]]:
         """For each term, the rows that hold it."""
+        if all(map(self._last_found.__contains__, terms)):
+            return [self._last_found[term] for term in terms]
         wanted = np.array(terms, np.int64)
         starts = self._starts[self._terms.searchsorted(wanted)].tolist()
         ends = self._starts[self._terms.searchsorted(wanted, "right")].tolist()
@@ -37,6 +41,7 @@ class Postings:
         for i, term in enumerate(terms):
             if term in self._recent:
                 found[i] = np.concatenate([found[i], np.array(self._recent[term], np.int32)])
+        self._last_found = dict(zip(terms, found, strict=True))
         return found
 
     def _merge(self, terms: NDArray[np.int64], rows: NDArray[np.int32]) -> None:

@@ -40,8 +40,9 @@ class Query:
     def __init__(self, text: str, embedded: Embedded | None, *, use_keywords: bool) -> None:
         self.embedded = embedded
         self.use_keywords = use_keywords
-        self.terms = query_terms(text)
-        self._word_terms = [word_term(word) for word in embedded.words] if embedded else []
+        words = embedded.words if embedded else []
+        self._word_terms = [word_term(word) for word in words]
+        self.terms = query_terms(text, dict(zip(words, self._word_terms, strict=True)))
         self.counted = list(dict.fromkeys([*self.terms, *self._word_terms]))
 
     def weigh(self, total: int, counts: list[int]) -> Probe:

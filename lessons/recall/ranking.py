@@ -40,7 +40,9 @@ def assumed_cosines(coverage: Floats) -> Floats:
 
 
 def first_pass(probe: Probe, cosines: Floats, coverage: Floats) -> Floats:
-    return cosines + np.float32(KEYWORDS_IN_FIRST_PASS * probe.keyword_weight) * coverage
+    scores = coverage * (KEYWORDS_IN_FIRST_PASS * probe.keyword_weight)
+    scores += cosines
+    return scores
 
 
 def rank(probe: Probe, found: list[Candidates], limit: int) -> list[tuple[int, float]]:
@@ -48,16 +50,17 @@ def rank(probe: Probe, found: list[Candidates], limit: int) -> list[tuple[int, f
     if not found:
         return []
     best = found[0] if len(found) == 1 else _merge(found, depth(limit))
+    # A few dozen numbers are quicker in Python than through one more of numpy's routines.
     if probe.vector is None:
-        scores = best.first_pass
+        scores = best.first_pass.tolist()
     else:
         keywords = KEYWORDS * probe.keyword_weight
-        scores = COSINE * best.cosines + WORDS * _word_matches(probe, best) + keywords * best.coverage
-        scores /= COSINE + WORDS + keywords
+        whole = COSINE + WORDS + keywords
+        evidence = zip(best.cosines.tolist(), _word_matches(probe, best), best.coverage.tolist(), strict=True)
+        scores = [(COSINE * cosine + WORDS * words + keywords * held) / whole for cosine, words, held in evidence]
         _follow_leaders(scores, best.directions)
-    order = np.lexsort((-best.ids, -scores))[:limit]
-    ranked = zip(best.ids[order].tolist(), scores[order].tolist(), strict=True)
-    return [(id_, min(max(score, 0.0), 1.0)) for id_, score in ranked]
+    ranked = sorted(zip(scores, best.ids.tolist(), strict=True), reverse=True)[:limit]
+    return [(id_, min(max(score, 0.0), 1.0)) for score, id_ in ranked]
 
 
 def _merge(found: list[Candidates], count: int) -> Candidates:
@@ -75,34 +78,42 @@ def _merge(found: list[Candidates], count: int) -> Candidates:
     )
 
 
-def _word_matches(probe: Probe, candidates: Candidates) -> Floats:
+def _word_matches(probe: Probe, candidates: Candidates) -> list[float]:
     """Late interaction: each word of the query takes its closest word in the candidate."""
-    matches = candidates.cosines.copy()  # for candidates without word vectors
-    worded = [i for i, signs in enumerate(candidates.words) if signs]
-    if probe.words is None or probe.word_weights is None or not worded:
-        return matches
+    signs = b"".join(candidates.words)
+    if probe.words is None or probe.word_weights is None or not signs:
+        return candidates.cosines.tolist()
     count, dimensions = probe.words.shape
     width = (dimensions + 7) // 8
     # Each query word becomes two planes of bits, its signs and those of what they leave over, worth 2 and 1.
-    steps = np.abs(probe.words).sum(axis=1, keepdims=True) / dimensions
+    steps = np.add.reduce(np.abs(probe.words), axis=1, keepdims=True) / dimensions
     planes = np.packbits(np.concatenate([probe.words, probe.words - np.copysign(steps, probe.words)]) > 0, axis=1)
-    differing = hamming(planes, np.frombuffer(b"".join(candidates.words), np.uint8).reshape(-1, width))
-    starts = list(accumulate((len(candidates.words[i]) // width for i in worded[:-1]), initial=0))
-    nearest = np.minimum.reduceat(2 * differing[:count] + differing[count:], starts, axis=1)
-    distance = probe.word_weights @ nearest / (3 * dimensions * sum(probe.word_weights.tolist()))
-    matches[worded] = (1 - 2 * distance) * BITS_TO_COSINE
-    return matches
+    differing = hamming(planes, np.frombuffer(signs, np.uint8).reshape(-1, width))
+    distances = differing[:count]
+    distances += distances
+    distances += differing[count:]
+    sizes = [len(each) // width for each in candidates.words]
+    starts = list(accumulate(filter(None, sizes), initial=0))[:-1]
+    nearest = iter((probe.word_weights @ np.minimum.reduceat(distances, starts, axis=1)).tolist())
+    share = 2 / (3 * dimensions * sum(probe.word_weights.tolist()))
+    return [
+        (1 - share * next(nearest)) * BITS_TO_COSINE if size else cosine
+        for size, cosine in zip(sizes, candidates.cosines.tolist(), strict=True)
+    ]
 
 
-def _follow_leaders(scores: Floats, directions: Floats) -> None:
+def _follow_leaders(scores: list[float], directions: Floats) -> None:
     """Pseudo-relevance feedback: the less a candidate resembles the best few, the more it loses.
 
     The leaders keep their scores, so that a cluster of near copies cannot push out an exact answer.
     """
     if len(scores) <= LEADERS + 1:
         return
-    order = np.argsort(-scores)
-    leaders, rest = order[:LEADERS], order[LEADERS:]
-    theme = directions[leaders].sum(axis=0) / LEADERS - directions.sum(axis=0) / len(scores)
-    likeness = (directions @ theme)[rest]
-    scores[rest] -= LIKENESS * (likeness.max() - likeness)
+    order = sorted(range(len(scores)), key=scores.__getitem__, reverse=True)
+    shares = [-1 / len(scores)] * len(scores)  # The theme is the leaders' mean less everyone's.
+    for leader in order[:LEADERS]:
+        shares[leader] += 1 / LEADERS
+    likeness = (directions @ (np.array(shares, np.float32) @ directions)).tolist()
+    most = max(map(likeness.__getitem__, order[LEADERS:]))
+    for other in order[LEADERS:]:
+        scores[other] -= LIKENESS * (most - likeness[other])

@@ -20,6 +20,7 @@ from lessons.recall.embedders.configured import embedder
 from lessons.recall.entries import Head, Home
 from lessons.recall.hits import Hit
 from lessons.recall.query import Filter, Query
+from lessons.recall.vectors import Embedded
 from memory_gov.access.scopes import Scope
 from memory_gov.core import limits
 from memory_gov.core.errors import Invalid
@@ -68,35 +69,50 @@ def search(
     only = Filter(entries.microseconds(as_of or now), past=as_of is not None, labels=labels)
     homes = _homes(scope, scopes)
 
-    head = level_head(scope.project.pk)
-    model_name, embedded, degraded = "", None, None
     wants_vectors = bool(query) and mode != "keyword"
-    try:
-        model = embedder()
-        model_name = model.name
-        if wants_vectors:
-            [embedded] = model.embed([query])
-            if head.complete_for != model.name and homes:
-                head, degraded = _embed_stragglers(head, homes, model)
-    except EmbedderUnavailable as error:
-        embedded, degraded = None, f"{error} Results are by keyword only." if wants_vectors else None
+    reading = entries.head_of(scope.project.pk)
+    model, embedded, degraded = reading.during(lambda: _embed(query if wants_vectors else ""))
+    head = _levelled(reading.rows[0])
+    if model and embedded and head.complete_for != model.name and homes:
+        try:
+            head, degraded = _embed_stragglers(head, homes, model)
+        except EmbedderUnavailable as error:
+            embedded, degraded = None, _by_keyword_only(error)
 
-    view = BACKENDS[settings.SEARCH_BACKEND](head, homes, model_name)
+    view = BACKENDS[settings.SEARCH_BACKEND](head, homes, model.name if model else "")
     if query:
         asked = Query(query, embedded, use_keywords=mode != "vector")
         ranked = ranking.rank(*view.candidates(asked, only, ranking.depth(limit)), limit)
     else:
         ranked = [(id_, 0.0) for id_ in view.newest(only, limit)]
-    return Found(hits.load(ranked, current_at=None if as_of else now), degraded)
+    held = None if as_of else view.records([id_ for id_, _ in ranked])
+    return Found(hits.load(ranked, current_at=None if as_of else now, held=held), degraded)
 
 
 def level_head(project_id: int) -> Head:
     """The index's head, after indexing whatever was written past it, as by a restore."""
-    head = entries.read_head(project_id)
+    return _levelled(entries.read_head(project_id))
+
+
+def _levelled(head: Head) -> Head:
     if head.behind:
-        indexer.index_new_versions(project_id)
-        head = entries.read_head(project_id)
+        indexer.index_new_versions(head.project_id)
+        return entries.read_head(head.project_id)
     return head
+
+
+def _embed(query: str) -> tuple[Embedder | None, Embedded | None, str | None]:
+    """The model, the query's vectors, and why there are none although there is a query."""
+    model = None
+    try:
+        model = embedder()
+        return model, model.embed([query])[0] if query else None, None
+    except EmbedderUnavailable as error:
+        return model, None, _by_keyword_only(error) if query else None
+
+
+def _by_keyword_only(error: EmbedderUnavailable) -> str:
+    return f"{error} Results are by keyword only."
 
 
 def _homes(scope: Scope, levels: Collection[str] | None) -> list[Home]:

@@ -26,6 +26,7 @@ class Row(NamedTuple):
     superseded: int = NEVER
     expires: int = NEVER
     model: str = ""  # that made the vectors
+    record: bytes = b""  # what a hit shows of it, from `hits.records`
 
 
 class Shard:
@@ -37,6 +38,8 @@ class Shard:
         self._postings = Postings()
         self._words: list[bytes] = []
         self._word_bytes = 0
+        self._records: dict[int, bytes] = {}
+        self._record_bytes = 0
         self._unembedded: set[int] = set()
         self._ids = np.empty(0, np.int64)
         self._since = np.empty(0, np.int64)
@@ -49,7 +52,7 @@ class Shard:
     @property
     def nbytes(self) -> int:
         vectors = self._matrix.nbytes + self._further.matrix.nbytes + self._word_bytes
-        return 3000 + 200 * self.size + vectors + self._postings.nbytes
+        return 3000 + 300 * self.size + vectors + self._postings.nbytes + self._record_bytes
 
     def update(self, batches: Iterable[list[Row]]) -> None:
         """Add rows, or take in what has become of them: their vectors, and the end of their time."""
@@ -61,6 +64,13 @@ class Shard:
             self._until[at] = [min(row.superseded, row.expires) for row in rows]
             self._served_until[at] = [row.expires if row.superseded == NEVER else 0 for row in rows]
             self._embed({i: row.vectors for i, row in zip(at, rows, strict=True) if row.vectors})
+            for row in rows:
+                self._record_bytes += len(row.record) - len(self._records.pop(row.id, b""))
+                if row.record:
+                    self._records[row.id] = row.record
+
+    def records(self, ids: Iterable[int]) -> dict[int, bytes]:
+        return {id_: self._records[id_] for id_ in ids if id_ in self._records}
 
     def counts(self, terms: list[int]) -> list[int]:
         return [len(rows) for rows in self._postings.rows(terms)]

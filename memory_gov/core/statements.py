@@ -9,6 +9,7 @@ from django.db import DEFAULT_DB_ALIAS, connections
 from memory_gov.core.backends.direct import Direct, Statement
 
 Row = TypeVar("Row")
+Result = TypeVar("Result")
 Database = Any  # Django's wrapper of a connection.
 
 
@@ -44,6 +45,14 @@ class Reading(Generic[Row]):
     @property
     def first(self) -> Row | None:
         return rows[0] if (rows := self.rows) else None
+
+    def during(self, work: Callable[[], Result]) -> Result:
+        """Do `work` while a database server runs the query. `work` must not use the database."""
+        if not getattr(self._database, "is_direct", False):
+            together(self)
+            return work()
+        with self._database.sending(self._statement) as self._found:
+            return work()
 
 
 def together(*readings: Reading[Any] | None) -> None:

@@ -78,7 +78,7 @@ def _situations(
     now: datetime,
 ) -> QuerySet[Any, tuple[Any, ...]]:
     agent = Agent.objects.filter(pk=agent_id).annotate(
-        own_key=FilteredRelation("keys", condition=Q(keys=key_id)),
+        own_key=FilteredRelation("keys", condition=Q(keys__id=key_id)),
         named_case=FilteredRelation("project__cases", condition=Q(project__cases__key_hash=case_hash)),
         named_user=FilteredRelation("project__end_users", condition=Q(project__end_users__key_hash=user_hash)),
     )

@@ -14,4 +14,7 @@ class View(Protocol):
     def candidates(self, query: Query, only: Filter, count: int) -> tuple[Probe, list[Candidates]]:
         """Weigh the query by these homes alone, and give the best `count` or more that pass the filter."""
 
+    def records(self, ids: list[int]) -> dict[int, bytes]:
+        """Those of `hits.records` that it holds."""
+
     def newest(self, only: Filter, count: int) -> list[int]: ...

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 
 from django.conf import settings
 
-from lessons.recall import entries
+from lessons.recall import entries, hits
 from lessons.recall.entries import Head, Home
 from lessons.recall.query import Filter, Probe, Query
 from lessons.recall.ranking import Candidates
-from lessons.recall.shard import Shard
+from lessons.recall.shard import NEVER, Row, Shard
 
 
 @dataclass
@@ -42,7 +42,8 @@ class _Cache:
         with copy.lock:
             if copy.serial < head.serial:
                 try:
-                    copy.shard.update(entries.changed_at_home(head.project_id, home, model, after=copy.serial))
+                    changed = entries.changed_at_home(head.project_id, home, model, after=copy.serial)
+                    copy.shard.update(map(_with_records, changed))
                 except BaseException:
                     copy.shard, copy.serial = Shard(), -1  # half an update must not be searched
                     raise
@@ -74,6 +75,11 @@ class _Cache:
             self.nbytes -= copy.nbytes
 
 
+def _with_records(rows: list[Row]) -> list[Row]:
+    records = hits.records([row.id for row in rows if row.superseded == NEVER])
+    return [Row(*row[:-1], records.get(row.id, b"")) for row in rows]
+
+
 cache = _Cache()
 
 
@@ -98,6 +104,13 @@ class EmbeddedView:
             with copy.lock:
                 found.append(copy.shard.candidates(probe, only, count))
         return probe, [part for part in found if part]
+
+    def records(self, ids: list[int]) -> dict[int, bytes]:
+        held = {}
+        for copy in self._copies:
+            with copy.lock:
+                held |= copy.shard.records(ids)
+        return held
 
     def newest(self, only: Filter, count: int) -> list[int]:
         ids = []

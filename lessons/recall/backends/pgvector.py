@@ -67,6 +67,9 @@ class PgvectorView:
         found = shard.candidates(probe, only, count) if shard.size else None
         return probe, [found] if found else []
 
+    def records(self, ids: list[int]) -> dict[int, bytes]:
+        return {}
+
     def newest(self, only: Filter, count: int) -> list[int]:
         where = f"position = 0 AND {self._eligible(only)}"
         return _ids(f"SELECT entry_id FROM recall_pgvector_passage WHERE {where} ORDER BY 1 DESC LIMIT {count:d}")

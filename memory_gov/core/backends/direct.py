@@ -1,4 +1,5 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -34,6 +35,11 @@ class Direct(BaseDatabaseWrapper):
     def send(self, statements: Sequence[Statement]) -> list[list[Any]]:
         """Run the statements in order, and return the rows of each."""
         raise NotImplementedError
+
+    @contextmanager
+    def sending(self, statement: Statement) -> Iterator[list[Any]]:
+        """Start a query. The list holds its rows once the block, which must not use the database, has ended."""
+        yield self.send([statement])[0]
 
     def hold(self, statement: Statement) -> None:
         """Run a write before anything that follows it."""

@@ -4,7 +4,8 @@ Whatever asks for a cursor sends the held writes first, so the ORM sees them as 
 at which a bad one raises differs: later, but still inside the transaction.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from django.db.backends.postgresql import base
@@ -44,11 +45,28 @@ class DatabaseWrapper(Direct, base.DatabaseWrapper):
             # Under Django's own `atomic`, psycopg sends BEGIN before the first statement that it sees.
             if not self.connection.autocommit and self.connection.pgconn.transaction_status == TransactionStatus.IDLE:
                 writes.insert(0, self._beginning())
-            answers = self._pipeline.run([*writes, *statements])
+            self._pipeline.start([*writes, *statements])
+            answers = self._pipeline.finish()
         for rows, ids in zip(waiting.values(), answers[len(writes) - len(waiting) :], strict=False):
             for (_, then), (id_,) in zip(rows, ids, strict=True):
                 then(id_)
         return answers[len(writes) :]
+
+    @contextmanager
+    def sending(self, statement: Statement) -> Iterator[list[Any]]:
+        if not self.autocommit:  # Or there is no connection yet.
+            yield self.send([statement])[0]
+            return
+        self.close_if_health_check_failed()
+        self.ensure_connection()
+        rows: list[Any] = []
+        with self.wrap_database_errors:
+            self._pipeline.start([statement])
+        try:
+            yield rows
+        finally:
+            with self.wrap_database_errors:
+                rows += self._pipeline.finish()[0]
 
     def hold(self, statement: Statement) -> None:
         self.validate_no_broken_transaction()

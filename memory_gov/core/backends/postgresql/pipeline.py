@@ -30,37 +30,45 @@ class Pipeline:
         self._transformer = Transformer(context)
         self._names: dict[str, bytes] = {}
         self._numbers = itertools.count()
+        self._requests: list[str | None] = []  # Those on their way: the statement that each prepares, if any.
 
-    def run(self, statements: Sequence[Statement]) -> list[list[Any]]:
-        """Each statement's rows. The first that fails raises its error, and those after it do not run."""
-        dumped = [(sql, self._dumped(values)) for sql, values in statements]
+    def start(self, statements: Sequence[Statement]) -> None:
+        """Send the statements. Nothing else may use the connection until `finish`."""
+        dump = self._transformer.dump_sequence
+        dumped = [(sql, dump(values, [_TEXT] * len(values)) if values else ()) for sql, values in statements]
         try:
-            results = self._exchange(dumped)
+            self._send(dumped)
+        except BaseException:
+            self._connection.close()
+            raise
+
+    def finish(self) -> list[list[Any]]:
+        """Each statement's rows. The first that failed raises its error, and those after it have not run."""
+        try:
+            results = self._receive()
         except BaseException:
             self._connection.close()  # Answers that are still on their way would be taken for the next statement's.
             raise
         return [[] if result.status == _DONE else self._rows(result) for result in results]
 
-    def _dumped(self, values: Sequence[Any]) -> Sequence[Any]:
-        return self._transformer.dump_sequence(values, [_TEXT] * len(values)) if values else ()
-
-    def _exchange(self, statements: Sequence[Statement]) -> list[PGresult]:
+    def _send(self, statements: Sequence[Statement]) -> None:
         wire = self._connection.pgconn
         wire.enter_pipeline_mode()
-        preparing: list[str | None] = []  # For each request, the statement that it prepares, if any.
+        self._requests = []
         for sql, values in statements:
             if sql not in self._names:
                 self._names[sql] = b"memory_gov_%d" % next(self._numbers)
                 wire.send_prepare(self._names[sql], _numbered(sql))
-                preparing.append(sql)
+                self._requests.append(sql)
             wire.send_query_prepared(self._names[sql], values)
-            preparing.append(None)
+            self._requests.append(None)
         wire.pipeline_sync()
         while wire.flush():
             self._wait(to_write=True)
 
-        results = []
-        for prepared in preparing:
+    def _receive(self) -> list[PGresult]:
+        wire, results = self._connection.pgconn, []
+        for prepared in self._requests:
             result = self._next_result()
             wire.get_result()  # A None follows each request's result.
             if prepared is None:

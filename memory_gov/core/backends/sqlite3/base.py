@@ -19,7 +19,7 @@ class DatabaseWrapper(Direct, base.DatabaseWrapper):
         return self._execute(_unanswered(insertion), values).lastrowid
 
     def _begin(self) -> None:
-        self._execute(f"BEGIN {self.transaction_mode or ''}", ())
+        self._execute(f"BEGIN {self.transaction_mode or ''}", ())  # type: ignore[attr-defined]
 
     def _execute(self, sql: str, values: Sequence[Any], *, fetch: bool = False) -> Any:
         if self.needs_rollback or self.connection is None:
