@@ -78,31 +78,18 @@ def _query(count: int, *, current: bool) -> str:
 
 
 def _hit(row: tuple, score: float) -> Hit:
-    version_id, id_, number, content, scope, kind, trust, group, topic, source, properties, *rest = row
-    case_id, end_user_id, proposal_id, role, via_key_id, created_at, updated_at, expires_at = rest
+    (
+        version_id, id_, number, content, scope, kind, trust, group, topic, source, properties,
+        case_id, end_user_id, proposal_id, role, via_key_id, created_at, updated_at, expires_at,
+    ) = row  # fmt: skip
     created = _time(created_at)
+    # By position: twenty keywords for each hit are a measurable part of a search.
     return Hit(
-        id=UUID(id_),
-        version_id=version_id,
-        version=number,
-        content=content,
-        scope=scope,
-        kind=kind_of(scope, kind, trust),
-        trust=trust,
-        group=group,
-        topic=topic,
-        source=source,
-        properties=jsontext.loaded(properties) or {},
-        case_id=case_id,
-        end_user_id=end_user_id,
-        proposal_id=proposal_id and UUID(proposal_id),
-        role=role,
-        via_key=via_key_id is not None,
-        created_at=created,
-        updated_at=created if updated_at == created_at else _time(updated_at),
-        expires_at=expires_at and _time(expires_at),
-        score=score,
-    )
+        UUID(id_), version_id, number, content, scope, kind_of(scope, kind, trust), trust, group, topic, source,
+        jsontext.loaded(properties) or {}, case_id, end_user_id, proposal_id and UUID(proposal_id), role,
+        via_key_id is not None, created, created if updated_at == created_at else _time(updated_at),
+        expires_at and _time(expires_at), score,
+    )  # fmt: skip
 
 
 def _time(text: str) -> datetime:

@@ -53,7 +53,10 @@ class Matrix:
         return products
 
     def directions(self, at: NDArray[np.intp]) -> Floats:
-        return _shifted(self._rows.take(at, axis=0)).view(np.int8).astype(np.float32) * self._scales.take(at)[:, None]
+        directions = self._rows.take(at, axis=0).astype(np.float32)
+        directions -= SHIFT
+        directions *= self._scales.take(at)[:, None]
+        return directions
 
 
 def with_room(array: NDArray, rows: int) -> NDArray:

@@ -79,26 +79,36 @@ class Shard:
         return np.sort(self._ids[: self.size][self._allowed(only)])[-count:].tolist()
 
     def candidates(self, probe: Probe, only: Filter, count: int) -> Candidates | None:
-        allowed = self._allowed(only)
         coverage = np.zeros(self.size, np.float32)
         for rows, weight in zip(self._postings.rows(probe.terms), probe.term_weights, strict=True):
             np.add.at(coverage, rows, np.float32(weight))
         if probe.vector is None:
-            allowed &= coverage > 0
             cosines, scores = coverage, coverage * self._brevity[: self.size]
+            best = _best_allowed(scores, self._allowed(only) & (coverage > 0), count)
         else:
             cosines = self._cosines(probe.vector, probe.vector_scale)
             if self._unembedded:
                 at = np.fromiter(self._unembedded, np.int64)
                 cosines[at] = ranking.assumed_cosines(coverage[at])
-                allowed[at] &= coverage[at] > 0
             scores = ranking.first_pass(probe, cosines, coverage)
-        best = _best(scores, allowed, count)
+            best = self._best_by_vector(scores, coverage, only, count)
         if not len(best):
             return None
-        words = [self._words[i] for i in best.tolist()]
+        words = list(map(self._words.__getitem__, best.tolist()))
         directions = self._directions(best, probe)
         return Candidates(self._ids[best], scores[best], cosines[best], coverage[best], words, directions)
+
+    def _best_by_vector(self, scores: Floats, coverage: Floats, only: Filter, count: int) -> NDArray[np.intp]:
+        if not (self._unembedded or only.past or only.labels):
+            # Usually the best of all are all in force, and then no other row's time has to be read.
+            best = _best(scores, count)
+            if min(self._served_until[best].tolist(), default=0) > only.at:
+                return best
+        allowed = self._allowed(only)
+        if self._unembedded:
+            at = np.fromiter(self._unembedded, np.int64)
+            allowed[at] &= coverage[at] > 0
+        return _best_allowed(scores, allowed, count)
 
     def _allowed(self, only: Filter) -> NDArray[np.bool_]:
         if only.past:
@@ -172,18 +182,21 @@ class _FurtherPassages:
             np.maximum.at(cosines, self._owners[:size], self.matrix.project(vector))
 
 
-def _best(scores: Floats, allowed: NDArray[np.bool_], count: int) -> NDArray[np.intp]:
-    """The positions of the highest allowed scores. Later rows win a tie for the last places."""
-    positions = None if allowed.all() else allowed.nonzero()[0]
-    if positions is not None:
-        scores = scores[positions]
-    if len(scores) > count:
-        # The best of a sample is a floor for the best of all, so only the few above it have to be put in order.
-        sample = scores[: max(count, len(scores) // 16)]
-        best = (scores >= np.partition(sample, -count)[-count]).nonzero()[0]
-        best = best[scores[best] >= np.partition(scores[best], -count)[-count]]
-        if len(best) > count:
-            best = best[scores[best].argsort(kind="stable")[-count:]]
-    else:
-        best = np.arange(len(scores))
-    return best if positions is None else positions[best]
+def _best_allowed(scores: Floats, allowed: NDArray[np.bool_], count: int) -> NDArray[np.intp]:
+    positions = allowed.nonzero()[0]
+    return positions[_best(scores[positions], count)]
+
+
+def _best(scores: Floats, count: int) -> NDArray[np.intp]:
+    """The positions of the highest scores. Later rows win a tie for the last places."""
+    if len(scores) <= count:
+        return np.arange(len(scores))
+    # The best of a sample is a floor for the best of all, so only the few above it have to be put in order.
+    sample = scores[: max(count, len(scores) // 16)].copy()
+    sample.partition(-count)
+    best = (scores >= sample[-count]).nonzero()[0]
+    above = scores[best]
+    sample = above.copy()
+    sample.partition(-count)
+    best = best[above >= sample[-count]]
+    return best[scores[best].argsort(kind="stable")[-count:]] if len(best) > count else best

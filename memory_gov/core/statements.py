@@ -51,8 +51,11 @@ class Reading(Generic[Row]):
         if not getattr(self._database, "is_direct", False):
             together(self)
             return work()
-        with self._database.sending(self._statement) as self._found:
+        answer = self._database.start(self._statement)
+        try:
             return work()
+        finally:
+            self._found = answer()
 
 
 def together(*readings: Reading[Any] | None) -> None:

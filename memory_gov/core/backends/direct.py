@@ -1,5 +1,4 @@
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -36,10 +35,9 @@ class Direct(BaseDatabaseWrapper):
         """Run the statements in order, and return the rows of each."""
         raise NotImplementedError
 
-    @contextmanager
-    def sending(self, statement: Statement) -> Iterator[list[Any]]:
-        """Start a query. The list holds its rows once the block, which must not use the database, has ended."""
-        yield self.send([statement])[0]
+    def start(self, statement: Statement) -> Callable[[], list[Any]]:
+        """Start a query. Call what is returned, which gives its rows, before the next use of the database."""
+        return self.send([statement])[0].copy
 
     def hold(self, statement: Statement) -> None:
         """Run a write before anything that follows it."""

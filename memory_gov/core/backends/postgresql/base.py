@@ -4,8 +4,7 @@ Whatever asks for a cursor sends the held writes first, so the ORM sees them as 
 at which a bad one raises differs: later, but still inside the transaction.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from django.db.backends.postgresql import base
@@ -52,21 +51,18 @@ class DatabaseWrapper(Direct, base.DatabaseWrapper):
                 then(id_)
         return answers[len(writes) :]
 
-    @contextmanager
-    def sending(self, statement: Statement) -> Iterator[list[Any]]:
-        if not self.autocommit:  # Or there is no connection yet.
-            yield self.send([statement])[0]
-            return
+    def start(self, statement: Statement) -> Callable[[], list[Any]]:
         self.close_if_health_check_failed()
         self.ensure_connection()
-        rows: list[Any] = []
+        if not self.autocommit:
+            return super().start(statement)
         with self.wrap_database_errors:
             self._pipeline.start([statement])
-        try:
-            yield rows
-        finally:
-            with self.wrap_database_errors:
-                rows += self._pipeline.finish()[0]
+        return self._answer
+
+    def _answer(self) -> list[Any]:
+        with self.wrap_database_errors:
+            return self._pipeline.finish()[0]
 
     def hold(self, statement: Statement) -> None:
         self.validate_no_broken_transaction()
