@@ -33,6 +33,11 @@ def microseconds(moment: datetime) -> int:
     return (moment - _EPOCH) // timedelta(microseconds=1)
 
 
+def listed(ids: Sequence[int]) -> str:
+    """For `IN (...)`. Binding thousands of numbers takes longer than finding their rows."""
+    return ",".join(f"{id_:d}" for id_ in ids)
+
+
 def read_head(project_id: int) -> Head:
     return head_of(project_id).rows[0]
 
@@ -67,8 +72,7 @@ def by_id(ids: Sequence[int], model: str | None) -> list[tuple[Home, Row]]:
     with connection.cursor() as cursor:
         cursor.execute(
             "SELECT case_pk, user_pk, version_id, terms, since, superseded, expires, model, dimensions, passages, "
-            f"words FROM recall_entry WHERE version_id IN ({', '.join(['%s'] * len(ids))}) ORDER BY version_id",
-            ids,
+            f"words FROM recall_entry WHERE version_id IN ({listed(ids)}) ORDER BY version_id"
         )
         rows = []
         for case_pk, user_pk, id_, terms, since, superseded, expires, made_by, *packed in cursor.fetchall():

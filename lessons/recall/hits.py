@@ -9,6 +9,7 @@ from uuid import UUID
 
 from django.db import connection
 
+from lessons.recall.entries import listed
 from lessons.recall.indexer import kind_of
 from memory_gov.core import jsontext
 from memory_gov.core.prepared import select
@@ -55,7 +56,7 @@ def records(ids: Sequence[int]) -> dict[int, bytes]:
     if not ids:
         return {}
     with connection.cursor() as cursor:
-        cursor.execute(_query(len(ids), current=True), ids)
+        cursor.execute(_query(listed(ids), current=True))
         return {row[0]: marshal.dumps(row) for row in cursor.fetchall()}
 
 
@@ -68,13 +69,14 @@ def load(
     """
     rows = {id_: marshal.loads(record) for id_, record in (held or {}).items()}
     if missing := [id_ for id_, _ in ranked if id_ not in rows]:
-        rows |= {row[0]: row for row in select(_query(len(missing), current=bool(current_at)), missing)}
+        query = _query(", ".join(["%s"] * len(missing)), current=bool(current_at))
+        rows |= {row[0]: row for row in select(query, missing)}
     hits = [_hit(rows[id_], score) for id_, score in ranked if id_ in rows]
     return [hit for hit in hits if not (current_at and hit.expires_at and hit.expires_at <= current_at)]
 
 
-def _query(count: int, *, current: bool) -> str:
-    return _QUERY.format(", ".join(["%s"] * count)) + ("AND m.current_id + 0 = v.id" if current else "")
+def _query(ids: str, *, current: bool) -> str:
+    return _QUERY.format(ids) + ("AND m.current_id + 0 = v.id" if current else "")
 
 
 def _hit(row: tuple, score: float) -> Hit:

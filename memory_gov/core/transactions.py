@@ -20,36 +20,33 @@ class _Writing(Atomic):
     """`atomic`, with a short cut for an outermost block that succeeds. Django handles every other ending."""
 
     def __enter__(self) -> None:
-        database = current_database()
+        self._database = database = current_database()
         if database.vendor == "sqlite":
             _sqlite_turn.acquire()
         try:
-            if getattr(database, "is_direct", False) and not database.in_atomic_block:
-                database.close_if_health_check_failed()
-                database.ensure_connection()
-                if database.autocommit:
-                    return database.begin(self)
-            super().__enter__()
+            self._is_direct = getattr(database, "is_direct", False) and database.begin(self)
+            if not self._is_direct:
+                super().__enter__()
         except BaseException:
-            self._give_up_turn(database)
+            self._give_up_turn()
             raise
 
     def __exit__(self, kind: Any, error: Any, traceback: Any) -> None:
-        database = current_database()
         try:
-            is_outermost = getattr(database, "is_direct", False) and database.atomic_blocks == [self]
-            if kind is not None or database.needs_rollback or not (is_outermost and database.commit_on_exit):
+            if kind is not None or self._database.needs_rollback or not self._is_direct:
                 return super().__exit__(kind, error, traceback)
             try:
-                database.finish()
+                self._database.finish()
             except BaseException as failure:
                 super().__exit__(type(failure), failure, failure.__traceback__)
                 raise
-            database.run_and_clear_commit_hooks()
         finally:
-            self._give_up_turn(database)
+            self._give_up_turn()
+        self._database.run_and_clear_commit_hooks()
 
-    @staticmethod
-    def _give_up_turn(database: Any) -> None:
-        if database.vendor == "sqlite":
+    def _give_up_turn(self) -> None:
+        if self._database.vendor == "sqlite":
             _sqlite_turn.release()
+
+    def _recreate_cm(self) -> Atomic:
+        return writing()  # As a decorator, each call needs a block of its own.

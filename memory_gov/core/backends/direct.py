@@ -54,12 +54,17 @@ class Direct(BaseDatabaseWrapper):
     def send_held(self) -> None:
         """Leave no write waiting."""
 
-    def begin(self, block: Atomic) -> None:
-        """Leave the connection as entering an outermost `atomic` would."""
+    def begin(self, block: Atomic) -> bool:
+        """Leave the connection as entering an outermost `atomic` would, unless a transaction is open already."""
+        self.close_if_health_check_failed()
+        self.ensure_connection()
+        if not self.autocommit:
+            return False
         self._begin()
         self.autocommit = self.needs_rollback = False
         self.in_atomic_block = self.commit_on_exit = True
         self.atomic_blocks.append(block)
+        return True
 
     def finish(self) -> None:
         """Commit what `begin` started. If that fails, the block is still open."""

@@ -18,6 +18,7 @@ from lessons.services import Warrant, Words, remember, revise
 from memory_gov.access.scopes import Scope, find_scope
 from memory_gov.audit import vocabulary
 from memory_gov.audit.chain import audited
+from memory_gov.ops.erasure.erasing import erase
 from tests.support.recall import found, note
 from tests.support.world import ok
 
@@ -256,6 +257,44 @@ def test_erasure_leaves_no_terms_or_vectors(world, backend, monkeypatch):
             assert cursor.fetchone() == (1, 1)
     assert search(scope, "secret", as_of=then).hits == []
     assert found(world, "secret", user_id="kim") == ["secret of another"]
+
+
+@pytest.mark.parametrize("backend", ["embedded"], indirect=True)
+def test_a_warm_search_is_one_query_and_shows_what_the_database_holds(world, django_assert_num_queries):
+    world.remember("Refunds go to a supervisor.", topic="money")
+    load(world, ["Refunds are capped."], properties={"limit": 500})
+    note(world, "Refunds annoy this user.")
+    scope = find_scope(world.project, by=world.admin, user_id="lee")
+    search(scope, "refunds")
+    with django_assert_num_queries(1):
+        hits = search(scope, "refunds").hits
+    assert len(hits) == 3
+    for hit in hits:
+        version = MemoryVersion.objects.get(pk=hit.version_id)
+        memory = version.memory
+        assert (hit.id, hit.kind, hit.scope, hit.end_user_id) == (
+            memory.pk,
+            memory.kind,
+            memory.scope,
+            memory.end_user_id,
+        )
+        assert (hit.created_at, hit.updated_at, hit.expires_at) == (
+            memory.created_at,
+            version.created_at,
+            memory.expires_at,
+        )
+        for name in ("content", "trust", "group", "topic", "source", "properties", "proposal_id", "role"):
+            assert getattr(hit, name) == getattr(version, name)
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_erased_text_is_gone_from_the_very_next_search(world, model, mode):
+    note(world, "The secret is in the case.", case="private")
+    note(world, "No secret here.")
+    assert len(found(world, "secret", case="private", user_id="lee", mode=mode)) == 2
+    scope = find_scope(world.project, by=world.admin, case="private", user_id="lee")
+    erase(scope.case, by=world.admin)
+    assert [hit.content for hit in search(scope, "secret", mode=mode).hits] == ["No secret here."]
 
 
 @pytest.mark.parametrize("backend", ["embedded"], indirect=True)

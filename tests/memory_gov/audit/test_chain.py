@@ -1,12 +1,18 @@
+import hashlib
+from datetime import UTC
 from unittest import mock
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from memory_gov.access.actors import SHELL
 from memory_gov.audit import hashing
 from memory_gov.audit.chain import audited
 from memory_gov.audit.models import Chain, Event
 from memory_gov.audit.verification import verified_events
+from memory_gov.core.jsontext import canonical
+from reviews.models import Status
 from tests.support.world import ok
 
 
@@ -57,3 +63,15 @@ def test_events_hold_no_free_text_case_key_or_user_id(world):
 def test_a_digest_is_pinned_and_ignores_a_column_that_is_empty():
     expected = "015abd7f5cc57a2dd94b7590f04ad8084273905ee33ec5cebeae62276a97f862"  # SHA-256 of {"a":1}
     assert hashing.digest({"a": 1, "added_later": None}) == expected
+
+
+_SCALARS = st.one_of(
+    *(st.none(), st.booleans(), st.integers(), st.text(), st.uuids(), st.datetimes(timezones=st.just(UTC))),
+    *(st.floats(allow_nan=False, allow_infinity=False), st.sampled_from(Status)),
+)
+
+
+@given(st.dictionaries(st.text(), _SCALARS | st.lists(_SCALARS, max_size=3), max_size=6))
+def test_a_digest_is_that_of_the_canonical_json(values):
+    kept = {name: value for name, value in values.items() if value not in (None, "")}
+    assert hashing.digest(values) == hashlib.sha256(canonical(hashing.plain(kept)).encode()).hexdigest()

@@ -40,12 +40,12 @@ class DatabaseWrapper(Direct, base.DatabaseWrapper):
         writes, waiting = self._held, self._rows
         self._forget_held()
         writes += [(kind.sql(len(rows)), [each for row, _ in rows for each in row]) for kind, rows in waiting.items()]
-        with self.wrap_database_errors:
-            # Under Django's own `atomic`, psycopg sends BEGIN before the first statement that it sees.
-            if not self.connection.autocommit and self.connection.pgconn.transaction_status == TransactionStatus.IDLE:
-                writes.insert(0, self._beginning())
-            self._pipeline.start([*writes, *statements])
-            answers = self._pipeline.finish()
+        try:
+            answers = self._exchange([*writes, *statements])
+        except BaseException:
+            # A caller that carried on would commit without these writes, which it believes are made.
+            self.needs_rollback = bool(writes) and self.in_atomic_block
+            raise
         for rows, ids in zip(waiting.values(), answers[len(writes) - len(waiting) :], strict=False):
             for (_, then), (id_,) in zip(rows, ids, strict=True):
                 then(id_)
@@ -59,6 +59,14 @@ class DatabaseWrapper(Direct, base.DatabaseWrapper):
         with self.wrap_database_errors:
             self._pipeline.start([statement])
         return self._answer
+
+    def _exchange(self, statements: list[Statement]) -> list[list[Any]]:
+        with self.wrap_database_errors:
+            # Under Django's own `atomic`, psycopg leaves BEGIN until the first statement that it sees.
+            idle = self.connection.pgconn.transaction_status == TransactionStatus.IDLE
+            begin = [self._beginning()] if idle and not self.connection.autocommit else []
+            self._pipeline.start(begin + statements)
+            return self._pipeline.finish()[len(begin) :]
 
     def _answer(self) -> list[Any]:
         with self.wrap_database_errors:
@@ -84,6 +92,8 @@ class DatabaseWrapper(Direct, base.DatabaseWrapper):
     def create_cursor(self, name: str | None = None) -> Any:
         if not self.needs_rollback:
             self.send_held()
+        if name and not self.autocommit:  # After `begin`, psycopg's own flag would make it outlive the transaction.
+            return base.ServerSideCursor(self.connection, name=name, scrollable=False)  # type: ignore[attr-defined]
         return super().create_cursor(name)
 
     def _begin(self) -> None:
@@ -105,6 +115,7 @@ class DatabaseWrapper(Direct, base.DatabaseWrapper):
 
     def _savepoint_rollback(self, sid: str) -> None:
         self._forget_held()  # Making the savepoint sent everything older.
+        self.needs_rollback = False
         super()._savepoint_rollback(sid)  # type: ignore[misc]
 
     def _forget_held(self) -> None:
