@@ -7,14 +7,13 @@ from functools import partial
 from typing import Any
 
 from django.db import transaction
-from django.db.models.signals import post_save
-from django.dispatch import receiver
 
 from lessons.recall import indexer
 from lessons.recall.embedders.base import EmbedderUnavailable
 from lessons.recall.embedders.configured import embedder
 from lessons.recall.models import Entry
 from memory_gov.access.models import Project
+from memory_gov.audit import chain
 from memory_gov.audit.models import Event
 
 WRITES = {"memory.added", "memory.modified", "memory.removed"}
@@ -34,8 +33,7 @@ def indexing_later() -> Iterator[None]:
         _later.reset(token)
 
 
-@receiver(post_save, sender=Event)
-def follow_the_chain(instance: Event, raw: bool, **_: Any) -> None:
+def follow_the_chain(instance: Event, raw: bool = False, **_: Any) -> None:
     if raw or not (instance.verb in ERASURES or (instance.verb in WRITES and not _later.get())):
         return
     project_id = Project.objects.values_list("pk", flat=True).get(chain_id=instance.chain_id)
@@ -46,6 +44,9 @@ def follow_the_chain(instance: Event, raw: bool, **_: Any) -> None:
         indexer.purge_erased(project_id)
         # Again at the end, for text that the erasure blanks after it has recorded its event.
         transaction.on_commit(partial(indexer.purge_erased, project_id))
+
+
+chain.follow(WRITES | ERASURES, follow_the_chain)
 
 
 def _embed_what_was_written(project_id: int, serial: int) -> None:

@@ -1,6 +1,6 @@
 """Appending to a project's chain, in the transaction that makes the change."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -9,17 +9,18 @@ from types import MappingProxyType
 from typing import Any, Protocol
 from uuid import UUID
 
-from django.db import transaction
+from django.db import DEFAULT_DB_ALIAS, transaction
 from django.db.models import Model, QuerySet
+from django.db.models.signals import post_save
 from django.dispatch import Signal
 from django.utils import timezone
 
 from memory_gov.audit import hashing
+from memory_gov.audit.appending import append_event, store_head
 from memory_gov.audit.models import Chain, Event, Sealed
 from memory_gov.audit.vocabulary import VERBS
-from memory_gov.core.jsontext import canonical
-from memory_gov.core.prepared import insert, prepared, update
-from memory_gov.core.rows import build, restored
+from memory_gov.core.prepared import insert, prepared
+from memory_gov.core.rows import restored
 from memory_gov.core.statements import Reading, current_database, together, write
 from memory_gov.core.transactions import writing
 
@@ -31,6 +32,15 @@ QUIET = frozenset({"case.opened", "user.mentioned", "proposal.created", "vote.ca
 chain_moved = Signal()
 
 _locked: ContextVar[Mapping[UUID, "Recorder"]] = ContextVar("locked_chains", default=MappingProxyType({}))
+
+
+_followers: dict[str, list[Callable[[Event], None]]] = {}
+
+
+def follow(verbs: Iterable[str], follower: Callable[[Event], None]) -> None:
+    """Have a function called, inside the transaction, with each event of these verbs."""
+    for verb in verbs:
+        _followers.setdefault(verb, []).append(follower)
 
 
 class HasChain(Protocol):
@@ -62,25 +72,14 @@ class Recorder:
         """Append one event. `data` is kept for ever: ids, numbers and enumerations only."""
         if verb not in VERBS:
             raise LookupError(f"The audit verb {verb!r} is not registered.")
-        event = build(
-            Event,
-            chain_id=self.head.id,
-            seq=self.next_seq,
-            at=self.now,
-            verb=verb,
-            actor=self.actor.ref,
-            actor_name=self.actor.name,
-            via_key_id=self.actor.via_key_id,
-            object_type=obj._meta.label_lower,
-            object_id=str(obj.pk),
-            case_id=case_id or getattr(obj, "case_id", None),
-            data=canonical(hashing.plain({name: value for name, value in data.items() if value is not None})),
-            previous_hash=self.head.hash,
-        )
-        event.hash = event.computed_hash()
-        insert(event)
+        actor = self.actor.ref, self.actor.name, self.actor.via_key_id
+        subject = obj._meta.label_lower, str(obj.pk), case_id or getattr(obj, "case_id", None)
+        details = hashing.as_json({name: value for name, value in data.items() if value is not None})
+        event = append_event(self.head, self.now, verb, actor, subject, details)
         self.verbs.add(verb)
-        self.head.seq, self.head.hash = event.seq, event.hash
+        for follower in _followers.get(verb, ()):
+            follower(event)
+        post_save.send(Event, instance=event, created=True, update_fields=None, raw=False, using=DEFAULT_DB_ALIAS)
         return event
 
     def create(self, verb: str, obj: Sealed, /, **data: Any) -> Event:
@@ -112,7 +111,7 @@ def audited(project: HasChain, *, actor: Identified, along: Sequence[Reading[Any
         finally:
             _locked.reset(token)
         if chain.head.seq != start:
-            update(chain.head, "seq", "hash")
+            store_head(chain.head)
             if not chain.verbs <= QUIET:
                 _notify_other_processes()
             current_database().on_commit(lambda: chain_moved.send(Chain, chain_id=chain_id), robust=True)

@@ -12,7 +12,6 @@ from memory_gov.core.jsontext import canonical
 from memory_gov.core.times import utc_text
 
 GENESIS = "0" * 64
-_AS_IS = (str, int)
 
 
 def plain(value: Any) -> Any:
@@ -23,8 +22,8 @@ def plain(value: Any) -> Any:
         return str(value)
     if isinstance(value, datetime):
         return utc_text(value)
-    if isinstance(value, (dict, Mapping)):
-        return {key: item if type(item) in _AS_IS else plain(item) for key, item in value.items()}
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
     return value
@@ -38,20 +37,30 @@ def salted_digest(salt: str, values: Mapping[str, Any]) -> str:
     return hmac.digest(salt.encode(), _encoded(values), "sha256").hex()
 
 
-def _encoded(values: Mapping[str, Any]) -> bytes:
-    """`canonical(plain(values))`, put together here for the usual types, which is several times quicker.
-
-    Empty values are left out, so that a column added later does not change the digest of an older row.
-    """
+def as_json(values: Mapping[str, Any]) -> str:
+    """`canonical(plain(values))`, put together here for the usual types, which is several times quicker."""
     members = []
-    for name, value in sorted(values.items()):
-        kind = type(value)
-        if value is None or (kind is str and not value):
-            continue
+    for name in sorted(values):
+        kind = type(value := values[name])
         if kind is int:
-            members.append(f"{quoted(name)}:{value}")
-        elif isinstance(text := value if kind is str else plain(value), str):
-            members += [f"{quoted(name)}:{quoted(text)}"] if text else []
+            text = value
+        elif kind is str or isinstance(value, str):
+            text = quoted(value)
+        elif kind is UUID:
+            text = f'"{value}"'
+        elif kind is datetime:
+            text = f'"{utc_text(value)}"'
+        elif kind is bool:
+            text = "true" if value else "false"
+        elif kind is dict and all(type(key) is str for key in value):
+            text = as_json(value)
         else:
-            members.append(f"{quoted(name)}:{canonical(text)}")
-    return f"{{{','.join(members)}}}".encode()
+            text = "[]" if kind is list and not value else canonical(plain(value))
+        members.append(f"{quoted(name)}:{text}")
+    return f"{{{','.join(members)}}}"
+
+
+def _encoded(values: Mapping[str, Any]) -> bytes:
+    # Empty values are left out, so that a column added later does not change the digest of an older row.
+    kept = {name: value for name, value in values.items() if value or not (value is None or isinstance(value, str))}
+    return as_json(kept).encode()

@@ -43,10 +43,13 @@ class Guard:
             return [f"{start} WHEN {self.condition} BEGIN SELECT RAISE(ABORT, '{self.message}'); END"]
         each = "STATEMENT" if self.operation == "TRUNCATE" else "ROW"
         refuse = f"RAISE EXCEPTION '{self.message}' USING ERRCODE = 'integrity_constraint_violation'"
+        # Where it is allowed, WHEN spares the usual update a call of the function.
+        is_simple = self.operation == "UPDATE" and not named and "SELECT" not in self.condition
+        when = f" WHEN ({self.condition})" if is_simple else ""
         return [
             f"CREATE OR REPLACE FUNCTION {self.name}() RETURNS trigger LANGUAGE plpgsql AS "
             f"$$ BEGIN IF {self.condition} THEN {refuse}; END IF; RETURN NEW; END $$",
-            f"{start} FOR EACH {each} EXECUTE FUNCTION {self.name}()",
+            f"{start} FOR EACH {each}{when} EXECUTE FUNCTION {self.name}()",
         ]
 
 

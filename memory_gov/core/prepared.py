@@ -17,7 +17,7 @@ from django.db.models.query import ModelIterable
 from memory_gov.core.backends.direct import Insertion
 from memory_gov.core.fields import LateIdField
 from memory_gov.core.rows import Columns, adapted, restored
-from memory_gov.core.statements import Database, Reading, current_database, run, write
+from memory_gov.core.statements import Database, Reading, current_database, finish_writes, run, write, write_row
 
 Row = TypeVar("Row")
 Instance = TypeVar("Instance", bound=Model)
@@ -74,13 +74,12 @@ def insert(row: Model) -> None:
     stored = columns.stored(row, database)
     if not numbered:
         write(database, insertion.sql(1), stored)
-    elif not getattr(database, "is_direct", False):
-        ((values[key.attname],),) = run(database, insertion.sql(1), stored)
     elif isinstance(key, LateIdField):
         del values[key.attname]
-        database.hold_row(insertion, stored, partial(values.__setitem__, key.attname))
+        write_row(database, insertion, stored, partial(values.__setitem__, key.attname))
     else:
-        values[key.attname] = database.add_row(insertion, stored)
+        write_row(database, insertion, stored, partial(values.__setitem__, key.attname))
+        finish_writes(database)
     row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
     signals.post_save.send(model, instance=row, created=True, update_fields=None, raw=False, using=DEFAULT_DB_ALIAS)
 

@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
 
-from memory_gov.core.backends.direct import Direct, Statement
+from memory_gov.core.backends.direct import Direct, Insertion, Statement
 
 Row = TypeVar("Row")
 Result = TypeVar("Result")
@@ -77,6 +77,14 @@ def write(database: Database, sql: str, values: Sequence[Any]) -> None:
         database.hold((sql, values))
     else:
         run(database, sql, values)
+
+
+def write_row(database: Database, insertion: Insertion, values: Sequence[Any], then: Callable[[int], None]) -> None:
+    """`write` for a row that no other write depends on. `then` is given its id."""
+    if getattr(database, "is_direct", False):
+        database.hold_row(insertion, values, then)
+    else:
+        then(run(database, insertion.sql(1), values)[0][0])
 
 
 def finish_writes(database: Database) -> None:

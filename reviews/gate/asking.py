@@ -80,15 +80,18 @@ class _Decision:
         self.now = timezone.now()
         self.history = History([], None, is_repeat=False)
         self.situation = self._look()
+        # What only a new call needs. Read with the lock if the call looks new, and otherwise if it turns out to be.
         self._waiting: Reading[tuple[int]] | None = None
+        self._standing: Reading[tuple[int]] | None = None
 
     def writing(self, *along: Reading[Any] | None) -> Recorder:
         if self._chain is not None:
             return self._chain
         if self.history.asked_before is None:
-            self._waiting = waiting_of.later(self.agent.pk)
+            self._waiting = waiting_of.later(self.agent.id)
+            self._standing = lookup.standing_ids.later(self.project.id, self.tool, self.now)
         self._chain = chain = self._lock.enter_context(
-            audited(self.project, actor=self.by, along=[self._waiting, *along])
+            audited(self.project, actor=self.by, along=[self._waiting, self._standing, *along])
         )
         self.now = chain.now
         if has_moved := chain.head.seq != self.situation.head:
@@ -104,7 +107,7 @@ class _Decision:
         self._claims = lookup.claimed_with.later(token.token_hash) if token else None
         self._case_id = _recent_cases.get(self.naming.case_hash)
         self._past = self._proposals_in(self._case_id) if self._case_id else None
-        return situation_of(self.agent, self.by.key, self.naming, self.tool, along=[self._claims, self._past])
+        return situation_of(self.agent, self.by.key, self.naming, along=[self._claims, self._past])
 
     def _proposals_in(self, case_id: int) -> Reading[Any]:
         self.fingerprint = calls.fingerprint(self.project, case_id, self.tool, self.args_json)
@@ -222,7 +225,7 @@ class _Decision:
         )
         # A repeat or a revision is never routine: a person has seen this call, or it has already run.
         routine = not (history.is_repeat or asked.grounds.revises)
-        rule = standing.covering(proposal, needed) if routine and self.situation.meets_standing else None
+        rule = standing.covering(proposal, needed) if routine and (not self._standing or self._standing.rows) else None
         if rule is None:
             require_room(self.project, self.by, counted=self._waiting)
         open_proposal(chain, proposal, needed, policy=self.situation.policy)

@@ -74,8 +74,13 @@ def _constraints(project_id: int, case_id: int | None, user_pk: int | None) -> Q
 
 
 @prepared
+def standing_ids(project_id: int, tool: str, now: datetime) -> QuerySet[StandingApproval, tuple[int]]:
+    return StandingApproval.objects.live(now).filter(project=project_id, proposal__tool=tool).values_list("pk")[:1]
+
+
+@prepared
 def claimed_with(token_hash: str) -> QuerySet[Execution]:
-    return Execution.objects.filter(token_hash=token_hash)
+    return Execution.objects.filter(token_hash=token_hash, token_hash__gt="")
 
 
 @prepared

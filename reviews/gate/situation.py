@@ -1,19 +1,17 @@
 """Everything about a call that can be known before its case's id is, in one statement."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from typing import Any, NamedTuple
 
 from django.db.models import Exists, FilteredRelation, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
-from django.utils import timezone
 
 from memory_gov.access.models import Agent, Case, EndUser, Key
 from memory_gov.access.scopes import Naming
 from memory_gov.core.prepared import prepared
 from memory_gov.core.rows import restored
 from memory_gov.core.statements import Reading, together
-from reviews.models import Constraint, StandingApproval
+from reviews.models import Constraint
 from reviews.policy.current import documents_in_force, policy_from
 from reviews.policy.rules import Policy
 
@@ -28,9 +26,7 @@ class Situation(NamedTuple):
     head: int
     policy: Policy
     stopped: bool
-    # Most calls meet neither, and are spared the large statements that read them.
-    meets_constraints: bool
-    meets_standing: bool
+    meets_constraints: bool  # Most calls meet none, and are spared the large statement that reads them.
     key: Key | None
     case: Case | None
     user: EndUser | None
@@ -40,23 +36,21 @@ def situation_of(
     agent: Agent,
     key: Key | None = None,
     naming: Naming | None = None,
-    tool: str = "",
     along: Sequence[Reading[Any] | None] = (),
 ) -> Situation:
     """`along` is read just after, in the same round trip."""
     case_hash, user_hash = (naming.case_hash, naming.user_hash) if naming else (None, None)
     key_id, user_pk = (key.id, key.end_user_id) if key else (None, None)
-    reading = _situations.later(agent.id, key_id, case_hash, user_hash, user_pk, tool, timezone.now())
+    reading = _situations.later(agent.id, key_id, case_hash, user_hash, user_pk)
     together(reading, *along)
     (row,) = reading.rows
-    head, document, agent_stopped, project_stopped, constrained, has_standing, *rest = row
+    head, document, agent_stopped, project_stopped, constrained, *rest = row
     case_at, user_at = len(_KEY), len(_KEY) + len(_CASE)
     return Situation(
         head,
         policy_from(document),
         bool(agent_stopped or project_stopped),
         constrained,
-        has_standing,
         _row(Key, _KEY, rest[:case_at]),
         _row(Case, _CASE, rest[case_at:user_at]),
         _row(EndUser, _USER, rest[user_at:]),
@@ -74,8 +68,6 @@ def _situations(
     case_hash: str | None,
     user_hash: str | None,
     bound_user_pk: int | None,
-    tool: str,
-    now: datetime,
 ) -> QuerySet[Any, tuple[Any, ...]]:
     agent = Agent.objects.filter(pk=agent_id).annotate(
         own_key=FilteredRelation("keys", condition=Q(keys__id=key_id)),
@@ -93,7 +85,6 @@ def _situations(
         "stopped_at",
         "project__stopped_at",
         Exists(Constraint.objects.active().reaching(project, case, user)),
-        Exists(StandingApproval.objects.live(now).filter(project=project, proposal__tool=tool)),
         *(f"own_key__{name}" for name in _KEY),
         *(f"named_case__{name}" for name in _CASE),
         *(f"named_user__{name}" for name in _USER),

@@ -42,7 +42,7 @@ class Execution(Guarded):
     claimed_at = models.DateTimeField()
     state = models.CharField(max_length=10, choices=State, default=State.UNKNOWN)
     # The claim's Idempotency-Key and request, so that an `allow` whose reply was lost can be repeated.
-    token_hash = models.CharField(max_length=64, blank=True, db_index=True, editable=False)
+    token_hash = models.CharField(max_length=64, blank=True, editable=False)
     request_hash = models.CharField(max_length=64, blank=True, editable=False)
     report = models.OneToOneField("Report", models.PROTECT, null=True, blank=True, related_name="+")
     followed_up = models.BooleanField(default=False, help_text="A reviewer has dealt with its failure or silence.")
@@ -53,7 +53,8 @@ class Execution(Guarded):
                 fields=["claimed_at"],
                 condition=models.Q(followed_up=False, state__in=["unknown", "failed"]),
                 name="execution_to_follow_up",
-            )
+            ),
+            models.Index(fields=["token_hash"], condition=models.Q(token_hash__gt=""), name="execution_by_token"),
         ]
 
     def __str__(self) -> str:

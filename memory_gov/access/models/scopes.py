@@ -40,13 +40,18 @@ class Case(Sealed):
     project = models.ForeignKey(Project, models.PROTECT, related_name="cases")
     key = models.CharField(max_length=limits.NAME_CHARS, blank=True)
     key_hash = models.CharField(max_length=64, editable=False)
-    end_user = models.ForeignKey(EndUser, models.PROTECT, null=True, blank=True, related_name="cases")
-    assignee = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    end_user = models.ForeignKey(EndUser, models.PROTECT, null=True, blank=True, related_name="cases", db_index=False)
+    assignee = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
     created_at = models.DateTimeField(default=timezone.now)
     closed_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "key_hash"], name="case_key_is_unique")]
+        # Each index that a row enters is one more page to sync.
+        indexes = [
+            models.Index(fields=[name], condition=models.Q((f"{name}__isnull", False)), name=f"case_by_{name}")
+            for name in ("end_user", "assignee")
+        ]
 
     def __str__(self) -> str:
         return self.key or "(erased case)"

@@ -41,15 +41,11 @@ class Direct(BaseDatabaseWrapper):
 
     def hold(self, statement: Statement) -> None:
         """Run a write before anything that follows it."""
-        self.send([statement])
-
-    def add_row(self, insertion: Insertion, values: Sequence[Any]) -> int:
-        """Insert a row, and return the id that the database gave it."""
-        return self.send([(insertion.sql(1), values)])[0][0][0]
+        raise NotImplementedError
 
     def hold_row(self, insertion: Insertion, values: Sequence[Any], then: Callable[[int], None]) -> None:
-        """`add_row` for a row that no other write depends on. `then` is given its id."""
-        then(self.add_row(insertion, values))
+        """`hold` for a row that no other write depends on. `then` is given its id."""
+        raise NotImplementedError
 
     def send_held(self) -> None:
         """Leave no write waiting."""

@@ -1,8 +1,10 @@
 import hashlib
 from datetime import UTC
+from types import SimpleNamespace
 from unittest import mock
 
 import pytest
+from django.forms import model_to_dict
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -31,7 +33,7 @@ def test_a_call_leaves_one_event_for_each_change(world):
 
 def test_a_change_whose_event_cannot_be_written_does_not_happen(world):
     asked = world.agent.ask()
-    with mock.patch.object(Event, "computed_hash", side_effect=OSError), pytest.raises(OSError):  # noqa: PT011
+    with mock.patch("memory_gov.audit.chain.append_event", side_effect=OSError), pytest.raises(OSError):  # noqa: PT011
         world.rule(asked)
     assert world.proposal(asked).is_pending
     assert not world.proposal(asked).votes.exists()
@@ -71,7 +73,23 @@ _SCALARS = st.one_of(
 )
 
 
-@given(st.dictionaries(st.text(), _SCALARS | st.lists(_SCALARS, max_size=3), max_size=6))
+@given(
+    st.dictionaries(
+        st.text(),
+        _SCALARS | st.lists(_SCALARS, max_size=3) | st.dictionaries(st.text(), _SCALARS, max_size=3),
+        max_size=6,
+    )
+)
 def test_a_digest_is_that_of_the_canonical_json(values):
     kept = {name: value for name, value in values.items() if value not in (None, "")}
     assert hashing.digest(values) == hashlib.sha256(canonical(hashing.plain(kept)).encode()).hexdigest()
+
+
+@pytest.mark.parametrize("name", ["", 'Zoë "the boss" \\ \n\x7f\u2028🙂'])
+@pytest.mark.parametrize("number", [None, 0, 7])
+def test_an_event_is_written_as_it_is_verified(world, name, number):
+    with audited(world.project, actor=SimpleNamespace(ref=name, name=name, via_key_id=number)) as chain:
+        event = chain.record("case.closed", world.project, case_id=number, note=name, share=1.0, ids=[], nothing=None)
+    stored = Event.objects.get(pk=event.pk)
+    assert (stored.hash, stored.details) == (stored.computed_hash(), {"note": name, "share": 1, "ids": []})
+    assert model_to_dict(stored) == model_to_dict(event)

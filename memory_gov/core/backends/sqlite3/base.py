@@ -1,5 +1,5 @@
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
@@ -15,8 +15,8 @@ class DatabaseWrapper(Direct, base.DatabaseWrapper):
     def hold(self, statement: Statement) -> None:
         self._execute(*statement)
 
-    def add_row(self, insertion: Insertion, values: Sequence[Any]) -> int:
-        return self._execute(_unanswered(insertion), values).lastrowid
+    def hold_row(self, insertion: Insertion, values: Sequence[Any], then: Callable[[int], None]) -> None:
+        then(self._execute(_unanswered(insertion), values).lastrowid)
 
     def _begin(self) -> None:
         self._execute(f"BEGIN {self.transaction_mode or ''}", ())  # type: ignore[attr-defined]
