@@ -14,8 +14,13 @@ def awaited_for(proposal: Proposal, user_pk: int | None) -> list[str]:
     return [EVERYONE, str(proposal.pk), f"case:{proposal.case_id}", f"user:{user_pk}"]
 
 
+def settles(verb: str) -> bool:
+    """Whether the event concerns those who wait for its object, which is a proposal."""
+    return verb in _SETTLED
+
+
 def raised_by(event: Event) -> list[str]:
-    if event.verb in _SETTLED:
+    if settles(event.verb):
         return [event.object_id, RULINGS]
     if event.verb in _BLOCKING:
         details = event.details

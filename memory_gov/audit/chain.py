@@ -1,5 +1,6 @@
 """Appending to a project's chain, in the transaction that makes the change."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -27,6 +28,9 @@ from memory_gov.core.transactions import writing
 NOTIFY_CHANNEL = "memory_gov_chain"
 # Frequent, and no request waits for them, so they are not worth waking every worker.
 QUIET = frozenset({"case.opened", "user.mentioned", "proposal.created", "vote.cast", "call.claimed", "call.succeeded"})
+# An announcement names this many events, each as a line of its chain, number, verb and object. It is only a hint:
+# there may have been more, and an inner block may have rolled one back.
+HEADLINES = 4
 
 # Sent in the writing process once a transaction that recorded events has committed.
 chain_moved = Signal()
@@ -62,7 +66,7 @@ class Recorder:
     head: Chain
     actor: Identified
     now: datetime
-    verbs: set[str] = field(default_factory=set)  # That the transaction has recorded.
+    news: deque[Event] = field(default_factory=lambda: deque(maxlen=HEADLINES))  # The last that are not `QUIET`.
 
     @property
     def next_seq(self) -> int:
@@ -76,7 +80,8 @@ class Recorder:
         subject = obj._meta.label_lower, str(obj.pk), case_id or getattr(obj, "case_id", None)
         details = hashing.as_json({name: value for name, value in data.items() if value is not None})
         event = append_event(self.head, self.now, verb, actor, subject, details)
-        self.verbs.add(verb)
+        if verb not in QUIET:
+            self.news.append(event)
         for follower in _followers.get(verb, ()):
             follower(event)
         post_save.send(Event, instance=event, created=True, update_fields=None, raw=False, using=DEFAULT_DB_ALIAS)
@@ -98,7 +103,7 @@ def audited(project: HasChain, *, actor: Identified, along: Sequence[Reading[Any
     chain_id, locked = project.chain_id, _locked.get()
     if outer := locked.get(chain_id):
         with _within(outer.head):
-            yield Recorder(outer.head, actor, timezone.now(), outer.verbs)
+            yield Recorder(outer.head, actor, timezone.now(), outer.news)
         return
     with writing():
         locking = _head_for_update.later(chain_id)
@@ -112,9 +117,7 @@ def audited(project: HasChain, *, actor: Identified, along: Sequence[Reading[Any
             _locked.reset(token)
         if chain.head.seq != start:
             store_head(chain.head)
-            if not chain.verbs <= QUIET:
-                _notify_other_processes()
-            current_database().on_commit(lambda: chain_moved.send(Chain, chain_id=chain_id), robust=True)
+            _announce(chain)
 
 
 @prepared
@@ -133,7 +136,9 @@ def _within(head: Chain) -> Iterator[None]:
         raise
 
 
-def _notify_other_processes() -> None:
-    database = current_database()
-    if database.vendor == "postgresql":
-        write(database, f"NOTIFY {NOTIFY_CHANNEL}", [])
+def _announce(chain: Recorder) -> None:
+    database, chain_id = current_database(), chain.head.id
+    headlines = "\n".join([f"{chain_id} {event.seq} {event.verb} {event.object_id}" for event in chain.news])
+    if headlines and database.vendor == "postgresql":
+        write(database, f"SELECT pg_notify('{NOTIFY_CHANNEL}', %s)", [headlines])
+    database.on_commit(lambda: chain_moved.send(Chain, chain_id=chain_id, headlines=headlines), robust=True)

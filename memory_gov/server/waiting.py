@@ -13,6 +13,7 @@ from memory_gov.core import chores, counters
 from memory_gov.core.errors import Refusal
 from memory_gov.core.parking import CAN_PARK, HEADER, REPLAY, Parking
 from memory_gov.server.bodies import Disconnected, Message, Receive, Send, read_body, refuse
+from memory_gov.server.bridge import BODY
 from memory_gov.server.watcher import Watcher
 
 Application = Callable[[Message, Receive, Send], Awaitable[None]]
@@ -41,6 +42,7 @@ class Server:
         scope = {
             **scope,
             "headers": [*headers, (b"content-length", b"%d" % len(body))],
+            BODY: body,
             CAN_PARK: self.closing is not None,
         }
         parking, held = await self._run(scope, body, send)

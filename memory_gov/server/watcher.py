@@ -91,8 +91,21 @@ class Watcher:
             self._stop.set()
             self._nudge.set()
 
-    def _hear(self, **kwargs: Any) -> None:
-        self._nudge.set()
+    def _hear(self, headlines: str = "", **kwargs: Any) -> None:
+        """Wake a ruling's own agent at once. Everyone else's news is read from the chain."""
+        for line in headlines.splitlines():
+            match line.split(" "):
+                case [chain, seq, verb, proposal_id] if seq.isdecimal() and topics.settles(verb):
+                    self._wake(chain, int(seq), [proposal_id])
+        if headlines:
+            self._nudge.set()
+
+    def _wake(self, chain: str, seq: int, concerned: list[str]) -> None:
+        with self._lock:
+            for topic in concerned:
+                for waiter in self._waiters.get(chain, {}).get(topic, ()):
+                    if waiter.seq < seq:
+                        waiter.wake()
 
     def _follow(self) -> None:
         polls, seen = connection.vendor == "sqlite", None
@@ -119,13 +132,8 @@ class Watcher:
             self._rewinds = {}
         for chain, cursor in self._cursors.items():
             events = _events_after(UUID(chain), cursor)
-            with self._lock:
-                by_topic = self._waiters.get(chain, {})
-                for event in events:
-                    for topic in topics.raised_by(event):
-                        for waiter in by_topic.get(topic, ()):
-                            if waiter.seq < event.seq:
-                                waiter.wake()
+            for event in events:
+                self._wake(chain, event.seq, topics.raised_by(event))
             if events:
                 self._cursors[chain] = events[-1].seq
             if len(events) == BATCH:
@@ -143,8 +151,8 @@ class Watcher:
                 with connection.cursor() as cursor, connection.wrap_database_errors:
                     cursor.execute(f"LISTEN {NOTIFY_CHANNEL}")
                     while not self._stop.is_set():
-                        for _ in connection.connection.notifies(timeout=FALLBACK_SECONDS):
-                            self._nudge.set()
+                        for notice in connection.connection.notifies(timeout=FALLBACK_SECONDS):
+                            self._hear(notice.payload)
             except Error:  # The watcher reports it, and polls meanwhile.
                 self._stop.wait(FALLBACK_SECONDS)
             finally:

@@ -48,11 +48,15 @@ class RevokeIn(Body):
 def vote(request: ApiRequest, proposal_id: UUID, body: VoteIn) -> ProposalOut:
     """Rule as the key's member. High-risk proposals are ruled only in the browser."""
     proposal = find_proposal(request.project, proposal_id, by=request.actor)
+    place = proposal.case, proposal.end_user
     try:
         cast_vote(proposal, body.ballot(), by=request.actor)
     except AlreadyRejected as refusal:
         raise with_earlier_ruling(refusal) from None
-    return proposal_out(find_proposal(request.project, proposal_id, by=request.actor), request)
+    # As the vote left it. Reading it again would hold up the agent that has just been woken.
+    proposal.case, proposal.end_user = place
+    proposal._state.fields_cache["execution"] = None
+    return proposal_out(proposal, request)
 
 
 @router.post("/proposals/{proposal_id}/revoke", response=ProposalOut)

@@ -89,6 +89,11 @@ class DatabaseWrapper(Direct, base.DatabaseWrapper):
         if self._held or self._rows:
             self.send([])
 
+    def is_usable(self) -> bool:
+        # Asked at the start of every request, where it would be a round trip.
+        is_sound = self.connection is not None and not self.errors_occurred and self._pipeline.is_surely_alive()
+        return is_sound or super().is_usable()
+
     def create_cursor(self, name: str | None = None) -> Any:
         if not self.needs_rollback:
             self.send_held()

@@ -2,9 +2,10 @@
 
 import itertools
 import select
+import time
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, Literal
 
 import psycopg
 from psycopg.adapt import PyFormat, Transformer
@@ -14,6 +15,7 @@ from psycopg.types.datetime import TimestamptzLoader
 
 from memory_gov.core.backends.direct import Statement
 
+TRUSTED_SECONDS = 2
 # The server has forgotten a statement, or a migration has changed the type of a column that it reads.
 _PREPARE_AGAIN = ("26000", "0A000")
 _DONE, _FAILED, _TEXT = ExecStatus.COMMAND_OK, ExecStatus.FATAL_ERROR, PyFormat.TEXT
@@ -30,6 +32,7 @@ class Pipeline:
         self._transformer = Transformer(context)
         self._names: dict[str, bytes] = {}
         self._numbers = itertools.count()
+        self._answered_at = 0.0
         self._requests: list[str | None] = []  # Those on their way: the statement that each prepares, if any.
 
     def start(self, statements: Sequence[Statement]) -> None:
@@ -49,7 +52,13 @@ class Pipeline:
         except BaseException:
             self._connection.close()  # Answers that are still on their way would be taken for the next statement's.
             raise
+        self._answered_at = time.monotonic()
         return [[] if result.status == _DONE else self._rows(result) for result in results]
+
+    def is_surely_alive(self) -> bool:
+        """Whether the server answered a moment ago, and has said nothing since, such as goodbye."""
+        is_recent = time.monotonic() - self._answered_at < TRUSTED_SECONDS
+        return is_recent and not self._connection.closed and not self._poll(to_write=False, timeout=0)
 
     def _send(self, statements: Sequence[Statement]) -> None:
         wire = self._connection.pgconn
@@ -90,14 +99,16 @@ class Pipeline:
 
     def _wait(self, *, to_write: bool) -> None:
         # libpq would wait by itself, but with the interpreter's lock held.
-        wire = self._connection.pgconn
-        if hasattr(select, "poll"):
-            waiter = select.poll()
-            waiter.register(wire.socket, select.POLLIN | (select.POLLOUT if to_write else 0))
-            waiter.poll()
-        else:  # Windows. Elsewhere `select` fails once a thousand sockets are open.
-            select.select([wire.socket], [wire.socket] if to_write else [], [])
-        wire.consume_input()
+        self._poll(to_write=to_write)
+        self._connection.pgconn.consume_input()
+
+    def _poll(self, *, to_write: bool, timeout: Literal[0] | None = None) -> bool:
+        socket = self._connection.pgconn.socket
+        if not hasattr(select, "poll"):  # Windows. Elsewhere `select` fails once a thousand sockets are open.
+            return any(select.select([socket], [socket] if to_write else [], [], timeout))
+        waiter = select.poll()
+        waiter.register(socket, select.POLLIN | (select.POLLOUT if to_write else 0))
+        return bool(waiter.poll(timeout))
 
     def _rows(self, result: PGresult) -> list[Any]:
         if result.status == _FAILED:
