@@ -2,6 +2,7 @@
 
 import resource
 import time
+from datetime import datetime
 from typing import Any
 
 import psutil
@@ -26,22 +27,28 @@ def measure(stage: Stage) -> None:
             client.send("/api/v1/gate", refund(f"case-{number}") | {"wait": 55})
         _until_quiet(server)
         print(f"  waiting: {_footprint(stage, server)}")
-        times = {
-            name: [_wake(ruler, waiting.pop(), answers.pop()) for _ in range(RULINGS)]
-            for name, ruler in (("ruled in the same process", here), ("ruled in another process", elsewhere))
-        }
-        print("  From sending the vote until the agent has read `allow`:")
-        report(times)
+        rulers = {"ruled in the same process": here, "ruled in another process": elsewhere}
+        from_sending: dict[str, list[float]] = {name: [] for name in rulers}
+        from_ruling: dict[str, list[float]] = {name: [] for name in rulers}
+        for name, ruler in list(rulers.items()) * RULINGS:
+            sent, ruled = _wake(ruler, waiting.pop(), answers.pop())
+            from_sending[name].append(sent)
+            from_ruling[name].append(ruled)
+        print("  From the time on the ruling, which is before its commit, until the agent has read `allow`:")
+        report(from_ruling)
+        print("  From sending the vote:")
+        report(from_sending)
 
 
-def _wake(ruler: Client, agent: Client, answer: Any) -> float:
+def _wake(ruler: Client, agent: Client, answer: Any) -> tuple[float, float]:
     time.sleep(0.013)  # Out of step with the watcher's polling.
     start = time.perf_counter()
     ruler.send(f"/api/v1/proposals/{answer['proposal_id']}/votes", {"outcome": "approve"}, "member")
-    assert agent.read()["verdict"] == "allow"
-    took = (time.perf_counter() - start) * 1000
+    woken = agent.read()
+    took, now = time.perf_counter() - start, time.time()
+    assert woken["verdict"] == "allow"
     ruler.read()
-    return took
+    return took * 1000, (now - datetime.fromisoformat(woken["ruling"]["at"]).timestamp()) * 1000
 
 
 def _until_quiet(server: Server) -> None:

@@ -28,8 +28,8 @@ from memory_gov.core.transactions import writing
 NOTIFY_CHANNEL = "memory_gov_chain"
 # Frequent, and no request waits for them, so they are not worth waking every worker.
 QUIET = frozenset({"case.opened", "user.mentioned", "proposal.created", "vote.cast", "call.claimed", "call.succeeded"})
-# An announcement names this many events, each as a line of its chain, number, verb and object. It is only a hint:
-# there may have been more, and an inner block may have rolled one back.
+# An announcement names up to this many events, each as a line of its chain, number, verb and object. A full one may
+# have left some out, and an inner block may have rolled one back.
 HEADLINES = 4
 
 # Sent in the writing process once a transaction that recorded events has committed.

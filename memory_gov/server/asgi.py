@@ -11,4 +11,4 @@ wsgi_application = get_wsgi_application()
 from memory_gov.server.bridge import Bridge  # noqa: E402
 from memory_gov.server.waiting import Server  # noqa: E402  (it imports models)
 
-application = Server(Bridge(wsgi_application, workers=settings.THREADS))  # type: ignore[arg-type]
+application = Server(Bridge(wsgi_application, workers=settings.THREADS))

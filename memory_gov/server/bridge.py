@@ -3,15 +3,21 @@
 from io import BytesIO
 from typing import Any
 
-from a2wsgi.wsgi import WSGIMiddleware, WSGIResponder
+from a2wsgi.wsgi import WSGIResponder
+
+from memory_gov.server.pool import WarmestFirst
 
 BODY = "memory_gov.body"  # In the scope, where the body has been read already.
 UNAWAITED = 3  # A response that does not stream is its head, its content and its end.
 
 
-class Bridge(WSGIMiddleware):
+class Bridge:
+    def __init__(self, app: Any, *, workers: int) -> None:
+        self._app = app
+        self._pool: Any = WarmestFirst(workers)
+
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
-        await _Responder(self.app, self.executor, self.send_queue_size)(scope, receive, send)
+        await _Responder(self._app, self._pool, send_queue_size=10)(scope, receive, send)
 
 
 class _Responder(WSGIResponder):

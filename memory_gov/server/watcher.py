@@ -1,7 +1,7 @@
 """Follows the chains that parked requests wait on, and wakes those that an event concerns.
 
-A commit in this process nudges the watcher directly. Another process's is heard through LISTEN on PostgreSQL, and on
-SQLite by polling `data_version`, which reads shared memory and no table.
+A commit in this process is announced directly. Another process's is heard through LISTEN on PostgreSQL, and on SQLite
+by polling `data_version`, which reads shared memory and no table.
 """
 
 import asyncio
@@ -17,7 +17,7 @@ from uuid import UUID
 from django.db import Error, connection
 from django.db.models import QuerySet
 
-from memory_gov.audit.chain import NOTIFY_CHANNEL, chain_moved
+from memory_gov.audit.chain import HEADLINES, NOTIFY_CHANNEL, chain_moved
 from memory_gov.audit.models import Event
 from memory_gov.core.parking import Parking
 from memory_gov.core.prepared import prepared
@@ -92,12 +92,15 @@ class Watcher:
             self._nudge.set()
 
     def _hear(self, headlines: str = "", **kwargs: Any) -> None:
-        """Wake a ruling's own agent at once. Everyone else's news is read from the chain."""
-        for line in headlines.splitlines():
+        """A ruling's headline says whom it concerns. Any other news is read from the chain."""
+        lines = headlines.splitlines()
+        for line in lines:
             match line.split(" "):
                 case [chain, seq, verb, proposal_id] if seq.isdecimal() and topics.settles(verb):
-                    self._wake(chain, int(seq), [proposal_id])
-        if headlines:
+                    self._wake(chain, int(seq), [proposal_id, topics.RULINGS])
+                case _:
+                    self._nudge.set()
+        if len(lines) == HEADLINES:
             self._nudge.set()
 
     def _wake(self, chain: str, seq: int, concerned: list[str]) -> None:
