@@ -106,7 +106,7 @@ class EmbeddedView:
         return probe, [part for part in found if part]
 
     def records(self, ids: list[int]) -> dict[int, bytes]:
-        held = {}
+        held: dict[int, bytes] = {}
         for copy in self._copies:
             with copy.lock:
                 held |= copy.shard.records(ids)

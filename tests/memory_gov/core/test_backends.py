@@ -4,6 +4,7 @@ import threading
 from contextlib import suppress
 from unittest import mock
 
+import psycopg
 import pytest
 from django.db import DatabaseError, DataError, IntegrityError, OperationalError, connection, transaction
 
@@ -168,5 +169,15 @@ def test_statements_after_a_failed_one_are_prepared_when_next_used(world):
 def test_a_lost_connection_is_an_operational_error(world):
     with pytest.raises(OperationalError):
         select("SELECT pg_terminate_backend(pg_backend_pid())", [])
+    connection.close_if_unusable_or_obsolete()
+    assert names_like("agent") == [("agent",)]
+
+
+@on_postgresql
+def test_a_connection_that_the_server_ended_between_requests_is_replaced(world):
+    ((backend,),) = select("SELECT pg_backend_pid()", [])
+    assert connection.is_usable()
+    with psycopg.connect(**connection.get_connection_params(), autocommit=True) as other:
+        other.execute("SELECT pg_terminate_backend(%s, 20000)", [backend])
     connection.close_if_unusable_or_obsolete()
     assert names_like("agent") == [("agent",)]
