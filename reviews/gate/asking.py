@@ -24,7 +24,7 @@ from memory_gov.core.statements import Reading
 from memory_gov.core.text import clean_label, clean_text
 from reviews import calls
 from reviews.council import Council
-from reviews.gate import lookup, standing
+from reviews.gate import lookup, recent_cases, standing
 from reviews.gate.answers import Answer, Ask, Verdict
 from reviews.gate.lookup import History
 from reviews.gate.situation import Situation, situation_of
@@ -35,17 +35,6 @@ from reviews.services.ending import expire
 from reviews.services.lifecycle import open_proposal, raise_requirement, reopen, require_room, settle, waiting_of
 
 ALLOW_REPEATS_FOR = timedelta(seconds=60)
-
-
-# The ids of cases lately asked about. Only a guess, which lets a call's history be read together with its case.
-_recent_cases: dict[str | None, int] = {}
-MOST_RECENT_CASES = 5_000
-
-
-def _remember(case_hash: str | None, case_id: int) -> None:
-    if len(_recent_cases) >= MOST_RECENT_CASES:
-        _recent_cases.clear()
-    _recent_cases[case_hash] = case_id
 
 
 class _StartOver(Exception):
@@ -105,7 +94,7 @@ class _Decision:
     def _look(self) -> Situation:
         token = self.asked.token
         self._claims = lookup.claimed_with.later(token.token_hash) if token else None
-        self._case_id = _recent_cases.get(self.naming.case_hash)
+        self._case_id = recent_cases.guess(self.naming.case_hash)
         self._past = self._proposals_in(self._case_id) if self._case_id else None
         return situation_of(self.agent, self.by.key, self.naming, along=[self._claims, self._past])
 
@@ -123,7 +112,7 @@ class _Decision:
         self.case = self.scope.case
         if self._past is None or self._case_id != self.case.id:
             self._past = self._proposals_in(self.case.id)
-            _remember(self.naming.case_hash, self.case.id)
+            recent_cases.remember(self.naming.case_hash, self.case.id)
 
         self.claimed_here = self._claims.first if self._claims else None
         if asked.token and self.claimed_here:

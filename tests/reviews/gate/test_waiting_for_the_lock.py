@@ -11,7 +11,7 @@ from memory_gov.access.services.keys import revoke_key
 from memory_gov.audit.chain import QUIET
 from memory_gov.audit.models import Event
 from reviews import topics
-from reviews.gate import asking
+from reviews.gate import asking, recent_cases
 from reviews.models import Execution, Proposal
 from reviews.services import ending
 from tests.support.world import REFUND
@@ -76,7 +76,7 @@ def test_a_wrong_guess_of_the_cases_id_is_harmless(world):
     approved = world.rule(world.agent.ask(case="approved"))
     waiting = world.agent.ask(case="waiting")
     for name in ("waiting", "new"):
-        asking._remember(world.project.fingerprint("case", name), approved.case_id)
+        recent_cases.remember(world.project.fingerprint("case", name), approved.case_id)
     assert world.agent.ask(case="waiting")["proposal_id"] == waiting["proposal_id"]
     assert world.agent.ask(case="new")["verdict"] == "wait"
 
