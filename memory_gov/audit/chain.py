@@ -10,9 +10,8 @@ from types import MappingProxyType
 from typing import Any, Protocol
 from uuid import UUID
 
-from django.db import DEFAULT_DB_ALIAS, transaction
+from django.db import transaction
 from django.db.models import Model, QuerySet
-from django.db.models.signals import post_save
 from django.dispatch import Signal
 from django.utils import timezone
 
@@ -20,7 +19,7 @@ from memory_gov.audit import hashing
 from memory_gov.audit.appending import append_event, store_head
 from memory_gov.audit.models import Chain, Event, Sealed
 from memory_gov.audit.vocabulary import VERBS
-from memory_gov.core.prepared import insert, prepared
+from memory_gov.core.prepared import announce_saved, insert, prepared
 from memory_gov.core.rows import restored
 from memory_gov.core.statements import Reading, current_database, together, write
 from memory_gov.core.transactions import writing
@@ -84,7 +83,7 @@ class Recorder:
             self.news.append(event)
         for follower in _followers.get(verb, ()):
             follower(event)
-        post_save.send(Event, instance=event, created=True, update_fields=None, raw=False, using=DEFAULT_DB_ALIAS)
+        announce_saved(event)
         return event
 
     def create(self, verb: str, obj: Sealed, /, **data: Any) -> Event:

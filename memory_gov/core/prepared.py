@@ -11,8 +11,9 @@ from functools import cache, partial
 from typing import Any, Generic, ParamSpec, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS
-from django.db.models import Expression, Field, Model, QuerySet, signals
+from django.db.models import Expression, Field, Model, QuerySet
 from django.db.models.query import ModelIterable
+from django.db.models.signals import post_save
 
 from memory_gov.core.backends.direct import Insertion
 from memory_gov.core.fields import LateIdField
@@ -81,7 +82,11 @@ def insert(row: Model) -> None:
         write_row(database, insertion, stored, partial(values.__setitem__, key.attname))
         finish_writes(database)
     row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
-    signals.post_save.send(model, instance=row, created=True, update_fields=None, raw=False, using=DEFAULT_DB_ALIAS)
+    announce_saved(row)
+
+
+def announce_saved(row: Model) -> None:
+    post_save.send(type(row), instance=row, created=True, update_fields=None, raw=False, using=DEFAULT_DB_ALIAS)
 
 
 def next_id(model: type[Model]) -> Reading[int] | None:
@@ -127,24 +132,40 @@ class _Plan:
         marks = ("%s" if isinstance(each, _Slot) else quote(each).replace("%", "%%") for each in parameters)
         self.sql = sql.replace("%%", "%%%%") % tuple(marks)
         self.slots = [each.place for each in parameters if isinstance(each, _Slot)]
-        self._converters = compiler.get_converters([column[0] for column in compiler.select]).items()
+        converters = compiler.get_converters([column[0] for column in compiler.select])
+        self._converters = [(place, _reader(*how)) for place, how in converters.items()]
         self._shape = _Shape(compiler.klass_info, compiler.select) if rows._iterable_class is ModelIterable else None
         self._annotations = compiler.annotation_col_map.items()
 
     def read(self, row: Sequence[Any], database: Database) -> Any:
         values = list(row)
-        for place, (converters, expression) in self._converters:
-            if type(value := values[place]) is datetime and value.tzinfo is None:
-                values[place] = value.replace(tzinfo=UTC)  # SQLite keeps times in UTC without saying so.
-            elif value is not None:
-                for convert in converters:
-                    values[place] = convert(values[place], expression, database)
+        for place, read in self._converters:
+            if values[place] is not None:
+                values[place] = read(values[place], database)
         if self._shape is None:
             return tuple(values)
         instance = self._shape.read(values)
         for name, place in self._annotations:
             setattr(instance, name, values[place])
         return instance
+
+
+def _reader(converters: list[Any], expression: Any) -> Callable[[Any, Database], Any]:
+    """Django's conversion of one column, with short cuts for its usual values."""
+
+    def by_django(value: Any, database: Database) -> Any:
+        for convert in converters:
+            value = convert(value, expression, database)
+        return value
+
+    def time(value: Any, database: Database) -> Any:
+        is_bare = type(value) is datetime and value.tzinfo is None  # SQLite keeps UTC without saying so.
+        return value.replace(tzinfo=UTC) if is_bare else by_django(value, database)
+
+    def json(value: Any, database: Database) -> Any:
+        return [] if value == "[]" else by_django(value, database)
+
+    return {"DateTimeField": time, "JSONField": json}.get(expression.output_field.get_internal_type(), by_django)
 
 
 class _Shape:

@@ -82,6 +82,8 @@ class Columns:
                 continue
             if type(value) is quick:
                 values[place] = adapted(value, database)
+            elif quick is None and value == []:  # The usual JSON.
+                values[place] = "[]"
             else:
                 values[place] = self._fields[place].get_db_prep_save(value, database)
         return values

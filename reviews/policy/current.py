@@ -36,7 +36,9 @@ _latest_document = prepared(documents_in_force)
 def required_today(proposal: Proposal, policy: Policy, *, args: Any = None) -> Requirement:
     """What the proposal needed, raised by whatever the policy asks now. `args` stands in for a correction to come."""
     if proposal.op == Op.ACTION:
-        subject = Subject(tool=proposal.tool, gate=proposal.gate, args=proposal.final_args if args is None else args)
+        if args is None and policy.rules:
+            args = proposal.final_args
+        subject = Subject(tool=proposal.tool, gate=proposal.gate, args=args)
     elif proposal.op in MEMORY_OPS:
         subject = Subject(scope=proposal.scope, topic=proposal.topic)
     else:
