@@ -34,7 +34,7 @@ def microseconds(moment: datetime) -> int:
 
 
 def listed(ids: Sequence[int]) -> str:
-    """For `IN (...)`. Binding thousands of numbers takes longer than finding their rows."""
+    """For `IN (...)`. Only whole numbers pass, so thousands of them need no binding."""
     return ",".join(f"{id_:d}" for id_ in ids)
 
 

@@ -1,6 +1,6 @@
-"""The two writes that every change makes, by hand: through the general helpers they were a fifth of the gate's time.
+"""The two writes that every change makes, by hand, because every request that writes pays for them.
 
-Verification hashes the stored row with `Event.computed_hash`, which shares no code with the text put together here.
+Verification hashes the stored row with `Event.computed_hash`, so the text put together here must stay equal to its.
 """
 
 import hashlib

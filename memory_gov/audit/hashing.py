@@ -38,7 +38,7 @@ def salted_digest(salt: str, values: Mapping[str, Any]) -> str:
 
 
 def as_json(values: Mapping[str, Any]) -> str:
-    """`canonical(plain(values))`, put together here for the usual types, which is several times quicker."""
+    """`canonical(plain(values))`, put together here for the usual types, in one pass."""
     members = []
     for name in sorted(values):
         kind = type(value := values[name])

@@ -1,4 +1,4 @@
-"""libpq's pipeline mode. psycopg's own wrapper of it costs more in Python than the round trips that it saves."""
+"""libpq's pipeline mode, used directly so that a statement needs no cursor of its own."""
 
 import itertools
 import select
