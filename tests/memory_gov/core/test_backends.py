@@ -1,7 +1,7 @@
 """Writes that skip Django's cursor, or wait for the commit, must behave as any others do."""
 
 import threading
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from unittest import mock
 
 import psycopg
@@ -14,6 +14,7 @@ from memory_gov.audit.chain import audited, chain_moved
 from memory_gov.audit.models import Event
 from memory_gov.core.backends.postgresql.pipeline import Pipeline
 from memory_gov.core.prepared import insert, prepared, select, update
+from memory_gov.core.statements import write
 from memory_gov.core.transactions import writing
 from reviews import gate
 from reviews.services.voting import Ballot, cast_vote
@@ -21,9 +22,19 @@ from tests.support.world import REFUND
 
 pytestmark = pytest.mark.django_db(transaction=True)
 on_postgresql = pytest.mark.skipif(connection.vendor != "postgresql", reason="Only PostgreSQL has round trips.")
-either_block = pytest.mark.parametrize("block", [writing, transaction.atomic])
 
 names_like = prepared(lambda name: Agent.objects.filter(name=name).values_list("name"))
+
+
+@contextmanager
+def under_way():
+    """A transaction that the server knows of, so that PostgreSQL is sent its writes ahead."""
+    with writing():
+        names_like("")
+        yield
+
+
+any_block = pytest.mark.parametrize("block", [writing, transaction.atomic, under_way])
 
 
 def rename(world, name):
@@ -36,7 +47,7 @@ def names():
     return sorted(Agent.objects.values_list("name", flat=True))
 
 
-@either_block
+@any_block
 def test_a_write_is_seen_at_once_and_kept_on_commit(world, block):
     with block():
         rename(world, "first")
@@ -48,7 +59,7 @@ def test_a_write_is_seen_at_once_and_kept_on_commit(world, block):
     assert names() == ["last"]
 
 
-@either_block
+@any_block
 @pytest.mark.parametrize("is_read", [False, True])
 def test_an_exception_undoes_writes_whether_or_not_they_were_sent(world, block, is_read):
     with suppress(KeyError), block():
@@ -59,9 +70,43 @@ def test_an_exception_undoes_writes_whether_or_not_they_were_sent(world, block, 
         assert names() == ["agent"]
 
 
-def test_an_inner_block_undoes_only_its_own_writes(world):
+@any_block
+def test_a_bad_write_raises_by_the_end_and_keeps_nothing(world, block):
+    def clash():
+        with block():
+            rename(world, "undone")
+            rename(world, "taken")
+            rename(world, "after")
+
     world.agent_key("taken")
-    with writing():
+    with pytest.raises(IntegrityError):
+        clash()
+    assert names() == ["agent", "taken"]
+
+
+@any_block
+def test_writes_can_come_between_the_rows_of_an_open_cursor(world, block):
+    for name in "abc":
+        world.agent_key(name)
+    with block():
+        for agent in Agent.objects.iterator(chunk_size=1):
+            agent.name = agent.name.upper()
+            update(agent, "name")
+    assert names() == ["A", "AGENT", "B", "C"]
+
+
+@any_block
+def test_any_number_of_writes_arrive_in_order(world, block):
+    with block():
+        for number in range(250):
+            rename(world, f"name-{number}")
+    assert names() == ["name-249"]
+
+
+@any_block
+def test_an_inner_block_undoes_only_its_own_writes(world, block):
+    world.agent_key("taken")
+    with block():
         rename(world, "outer")
         with suppress(KeyError), writing():
             rename(world, "inner")
@@ -71,7 +116,7 @@ def test_an_inner_block_undoes_only_its_own_writes(world):
     assert names() == ["outer", "taken"]
 
 
-@either_block
+@any_block
 def test_a_failed_commit_keeps_nothing_runs_no_hook_and_frees_other_writers(world, block):
     hook = mock.Mock()
 
@@ -148,6 +193,40 @@ def test_a_value_that_cannot_be_sent_is_not_cut_short_and_dooms_the_transaction(
             names()
         with pytest.raises(DatabaseError):
             Agent.objects.create(project=world.project, name="after")
+    assert names() == ["agent"]
+
+
+@on_postgresql
+def test_the_server_works_on_a_write_before_anything_waits_for_it(world):
+    with psycopg.connect(**connection.get_connection_params(), autocommit=True) as other, under_way():
+        other.execute("SET statement_timeout = '20s'")
+        write(connection, "SELECT pg_advisory_xact_lock(7)", [])
+        other.execute(
+            "DO $$ BEGIN WHILE NOT EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND objid = 7) "
+            "LOOP PERFORM pg_sleep(0.01); END LOOP; END $$"
+        )
+        assert other.execute("SELECT pg_try_advisory_xact_lock(7)").fetchone() == (False,)
+
+
+@on_postgresql
+def test_a_query_that_cannot_be_sent_after_a_write_that_was_leaves_the_connection_usable(world):
+    with under_way():
+        rename(world, "undone")
+        with pytest.raises(DataError):
+            names_like("a\x00b")
+    assert (names(), names_like("agent")) == (["agent"], [("agent",)])
+
+
+@on_postgresql
+def test_a_connection_lost_with_writes_on_their_way_is_an_operational_error(world):
+    def lose():
+        with under_way():
+            write(connection, "SELECT pg_terminate_backend(pg_backend_pid())", [])
+            rename(world, "undone")
+
+    with pytest.raises(OperationalError):
+        lose()
+    connection.close_if_unusable_or_obsolete()
     assert names() == ["agent"]
 
 

@@ -35,58 +35,67 @@ class Pipeline:
         self._answered_at = 0.0
         self._requests: list[str | None] = []  # Those on their way: the statement that each prepares, if any.
 
+    def send_ahead(self, statement: Statement) -> None:
+        """Have the server begin on a write. Nothing else may use the connection until `start` or `abandon`."""
+        self._send([statement], is_last=False)
+
     def start(self, statements: Sequence[Statement]) -> None:
         """Send the statements. Nothing else may use the connection until `finish`."""
-        dump = self._transformer.dump_sequence
-        dumped = [(sql, dump(values, [_TEXT] * len(values)) if values else ()) for sql, values in statements]
-        try:
-            self._send(dumped)
-        except BaseException:
-            self._connection.close()
-            raise
+        self._send(statements, is_last=True)
 
     def finish(self) -> list[list[Any]]:
-        """Each statement's rows. The first that failed raises its error, and those after it have not run."""
-        try:
-            results = self._receive()
-        except BaseException:
-            self._connection.close()  # Answers that are still on their way would be taken for the next statement's.
-            raise
-        self._answered_at = time.monotonic()
-        return [[] if result.status == _DONE else self._rows(result) for result in results]
+        """Each sent statement's rows. The first that failed raises its error, and those after it have not run."""
+        return [[] if result.status == _DONE else self._rows(result) for result in self._receive()]
+
+    def abandon(self) -> None:
+        """Free the connection of what was sent ahead, whether or not it worked."""
+        if self._requests and not self._connection.closed:
+            self._send([], is_last=True)
+            self._receive()
 
     def is_surely_alive(self) -> bool:
         """Whether the server answered a moment ago, and has said nothing since, such as goodbye."""
         is_recent = time.monotonic() - self._answered_at < TRUSTED_SECONDS
         return is_recent and not self._connection.closed and not self._poll(to_write=False, timeout=0)
 
-    def _send(self, statements: Sequence[Statement]) -> None:
-        wire = self._connection.pgconn
-        wire.enter_pipeline_mode()
-        self._requests = []
-        for sql, values in statements:
-            if sql not in self._names:
-                self._names[sql] = b"memory_gov_%d" % next(self._numbers)
-                wire.send_prepare(self._names[sql], _numbered(sql))
-                self._requests.append(sql)
-            wire.send_query_prepared(self._names[sql], values)
-            self._requests.append(None)
-        wire.pipeline_sync()
-        while wire.flush():
-            self._wait(to_write=True)
+    def _send(self, statements: Sequence[Statement], *, is_last: bool) -> None:
+        wire, dump = self._connection.pgconn, self._transformer.dump_sequence
+        dumped = [(sql, dump(values, [_TEXT] * len(values)) if values else ()) for sql, values in statements]
+        try:
+            wire.enter_pipeline_mode()
+            for sql, values in dumped:
+                if sql not in self._names:
+                    self._names[sql] = b"memory_gov_%d" % next(self._numbers)
+                    wire.send_prepare(self._names[sql], _numbered(sql))
+                    self._requests.append(sql)
+                wire.send_query_prepared(self._names[sql], values)
+                self._requests.append(None)
+            if is_last:
+                wire.pipeline_sync()
+            while wire.flush():
+                self._wait(to_write=True)
+        except BaseException:
+            self._connection.close()
+            raise
 
     def _receive(self) -> list[PGresult]:
         wire, results = self._connection.pgconn, []
-        for prepared in self._requests:
-            result = self._next_result()
-            wire.get_result()  # A None follows each request's result.
-            if prepared is None:
-                results.append(result)
-            elif result.status != _DONE:
-                del self._names[prepared]
-                results.append(result)
-        self._next_result()  # The answer to the sync.
-        wire.exit_pipeline_mode()
+        requests, self._requests = self._requests, []
+        try:
+            for prepared in requests:
+                result = self._next_result()
+                wire.get_result()  # A None follows each request's result.
+                if prepared is None:
+                    results.append(result)
+                elif result.status != _DONE:
+                    del self._names[prepared]
+                    results.append(result)
+            self._next_result()  # The answer to the sync.
+            wire.exit_pipeline_mode()
+        except BaseException:
+            self._connection.close()  # Answers that are still on their way would be taken for the next statement's.
+            raise
+        self._answered_at = time.monotonic()
         return results
 
     def _next_result(self) -> PGresult:
