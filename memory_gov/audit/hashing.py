@@ -4,7 +4,6 @@ import hashlib
 import hmac
 from collections.abc import Mapping
 from datetime import datetime
-from json.encoder import encode_basestring as quoted
 from typing import Any
 from uuid import UUID
 
@@ -22,10 +21,10 @@ def plain(value: Any) -> Any:
         return str(value)
     if isinstance(value, datetime):
         return utc_text(value)
+    if isinstance(value, (list, tuple)):
+        return [plain(item) for item in value]
     if isinstance(value, Mapping):
         return {key: plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
     return value
 
 
@@ -34,33 +33,14 @@ def digest(values: Mapping[str, Any]) -> str:
 
 
 def salted_digest(salt: str, values: Mapping[str, Any]) -> str:
-    return hmac.digest(salt.encode(), _encoded(values), "sha256").hex()
+    return hmac.new(salt.encode(), _encoded(values), "sha256").hexdigest()
 
 
 def as_json(values: Mapping[str, Any]) -> str:
-    """`canonical(plain(values))`, put together here for the usual types, in one pass."""
-    members = []
-    for name in sorted(values):
-        kind = type(value := values[name])
-        if kind is int:
-            text = value
-        elif kind is str or isinstance(value, str):
-            text = quoted(value)
-        elif kind is UUID:
-            text = f'"{value}"'
-        elif kind is datetime:
-            text = f'"{utc_text(value)}"'
-        elif kind is bool:
-            text = "true" if value else "false"
-        elif kind is dict and all(type(key) is str for key in value):
-            text = as_json(value)
-        else:
-            text = "[]" if kind is list and not value else canonical(plain(value))
-        members.append(f"{quoted(name)}:{text}")
-    return f"{{{','.join(members)}}}"
+    return canonical(values, convert=plain)
 
 
 def _encoded(values: Mapping[str, Any]) -> bytes:
     # Empty values are left out, so that a column added later does not change the digest of an older row.
     kept = {name: value for name, value in values.items() if value or not (value is None or isinstance(value, str))}
-    return as_json(kept).encode()
+    return canonical(kept, convert=plain).encode()

@@ -7,7 +7,9 @@ parser could take differently (a repeated key, NaN, a rounded number) is refused
 import json
 import math
 import re
+from collections.abc import Callable
 from decimal import Decimal, InvalidOperation
+from json.encoder import encode_basestring as quoted
 from typing import Any, NoReturn
 
 from memory_gov.core import limits
@@ -15,6 +17,7 @@ from memory_gov.core.errors import Invalid, Unreadable
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"), ensure_ascii=False, allow_nan=False)
+_STRINGS = frozenset({str})
 _TOO_DEEP = f"is nested more than {limits.JSON_DEPTH} levels deep."
 
 
@@ -39,9 +42,23 @@ def parse(source: bytes | str, *, field: str = "") -> Any:
     return value
 
 
-def canonical(value: Any) -> str:
-    """One text for one value: sorted keys, no spaces, `1.0` as `1`. Unicode is left as it is."""
-    return _CANONICAL.encode(_whole(value))
+def canonical(value: Any, *, convert: Callable[[Any], Any] | None = None) -> str:
+    """One text for one value: sorted keys, no spaces, `1.0` as `1`. Unicode is left as it is.
+
+    `convert` turns a value that JSON may not be able to hold into one that it can.
+    """
+    if type(value) is dict and _STRINGS.issuperset(map(type, value)):
+        # Most objects are a few strings and integers, and take less time to write than the encoder takes to start.
+        members = []
+        for name in sorted(value):
+            kind = type(item := value[name])
+            text = item if kind is int else quoted(item) if kind is str else canonical(item, convert=convert)
+            members.append(f"{quoted(name)}:{text}")
+        return f"{{{','.join(members)}}}"
+    if type(value) is bool:
+        return "true" if value else "false"
+    value = convert(value) if convert else value
+    return quoted(value) if isinstance(value, str) else "[]" if value == [] else _CANONICAL.encode(_whole(value))
 
 
 def canonical_arguments(args: Any, *, field: str = "args") -> str:
@@ -66,7 +83,7 @@ def loaded(text: str) -> Any:
 
 def check_text(text: str, *, field: str) -> None:
     """Refuse the characters that a database or UTF-8 cannot hold."""
-    if found := _UNSTORABLE.search(text):
+    if not text.isprintable() and (found := _UNSTORABLE.search(text)):
         what = "a NUL character" if found[0] == "\x00" else "a lone surrogate"
         raise Invalid(f"holds {what} (\\u{ord(found[0]):04x}), which cannot be stored.", field=field or "body")
 
@@ -97,6 +114,8 @@ def _check(value: Any, path: str, depth: int, *, exact: bool) -> None:
                 _check(item, f"{path}[{index}]", depth + 1, exact=exact)
         else:
             for key, item in value.items():
+                if str.isprintable(key) and (type(item) is int or (type(item) is str and item.isprintable())):
+                    continue
                 check_text(key, field=f"a key of {path or 'body'}")
                 _check(item, f"{path}.{key[:60]}" if path else key[:60], depth + 1, exact=exact)
     elif isinstance(value, float) and not math.isfinite(value):

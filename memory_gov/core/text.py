@@ -32,7 +32,7 @@ def clean_text(text: str, *, field: str, limit: int = limits.REASON_CHARS, requi
 def clean_label(text: str, *, field: str, required: bool = False) -> str:
     """A short name on one line, such as a tool or a topic."""
     text = clean_text(text, field=field, limit=limits.NAME_CHARS, required=required)
-    if found := _CONTROL.search(text):
+    if not text.isprintable() and (found := _CONTROL.search(text)):
         raise Invalid(f"holds the control character \\u{ord(found[0]):04x}.", field=field)
     return text
 

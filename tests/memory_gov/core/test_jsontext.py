@@ -1,4 +1,6 @@
 import json
+from decimal import Decimal
+from http import HTTPMethod, HTTPStatus
 
 import pytest
 from hypothesis import given
@@ -35,6 +37,26 @@ def test_each_value_has_one_spelling(source, expected):
 
 def test_unicode_is_not_normalised():
     assert jsontext.canonical("é") != jsontext.canonical("e\u0301")
+
+
+@given(values)
+def test_canonical_text_is_what_the_standard_encoder_writes(value):
+    whole = json.loads(
+        json.dumps(value), parse_float=lambda text: int(Decimal(text)) if float(text) % 1 == 0 else float(text)
+    )
+    assert jsontext.canonical(value) == json.dumps(whole, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+
+
+def test_python_values_that_json_lacks_are_written_as_the_standard_encoder_writes_them():
+    assert (
+        jsontext.canonical({"b": {2: (), 1: HTTPStatus.OK}, "a": HTTPMethod.GET}) == '{"a":"GET","b":{"1":200,"2":[]}}'
+    )
+
+
+@pytest.mark.parametrize("args", [{"a": "\x00"}, {"\x00": 1}, {"a": "\udc00"}, {"\ud800": "b"}, {"a": {"b": "\x00"}}])
+def test_an_unstorable_character_is_refused_wherever_it_is(args):
+    with pytest.raises(Refusal, match="cannot be stored"):
+        jsontext.canonical_arguments(args)
 
 
 @given(values)
