@@ -17,9 +17,9 @@ _thread = threading.local()
 
 
 def current_database() -> Database:
-    # Django's look-up is as slow as a small query, and a thread cannot change its connection inside a transaction.
+    # Django's look-up is as slow as a small query, so it is skipped where the answer cannot have changed.
     database = getattr(_thread, "database", None)
-    if database is None or not database.in_atomic_block:
+    if database is None or not (database.in_atomic_block or getattr(database, "is_surely_current", False)):
         database = _thread.database = connections[DEFAULT_DB_ALIAS]
     return database
 

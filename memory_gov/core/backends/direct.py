@@ -1,3 +1,5 @@
+import threading
+from asyncio import _get_running_loop
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
@@ -7,6 +9,8 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.transaction import Atomic
 
 Statement = tuple[str, Sequence[Any]]  # SQL with `%s` for each value, and the values.
+
+_thread = threading.local()
 
 
 class Insertion(NamedTuple):
@@ -19,12 +23,25 @@ class Insertion(NamedTuple):
         return f"{self.into} VALUES {', '.join([self.marks] * rows)}{self.returning}"
 
 
+def with_marks(sql: str, mark: Callable[[int], str]) -> str:
+    """The statement in the driver's own spelling. `mark` is given each value's number, from 1."""
+    return sql % tuple(map(mark, range(1, sql.replace("%%", "").count("%s") + 1)))
+
+
 class Direct(BaseDatabaseWrapper):
     """Runs statements without Django's cursor, which takes longer than the database does for a small one."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._debugging = settings.DEBUG
+        self._is_alone = _get_running_loop() is None  # Each task of an event loop gets a connection of its own.
+        if (first := vars(_thread).setdefault("first", self)) is not self:
+            first._is_alone = self._is_alone = False
+
+    @property
+    def is_surely_current(self) -> bool:
+        """Whether Django has no other connection to give this thread."""
+        return self._is_alone and self.connection is not None and _get_running_loop() is None
 
     @property
     def is_direct(self) -> bool:

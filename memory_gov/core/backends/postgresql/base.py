@@ -1,8 +1,8 @@
 """Nothing waits for a write whose answer is not needed yet.
 
 It is sent ahead, so that the server works while Python does, or else held to travel with the transaction's next
-statement or its commit. Whatever asks for a cursor waits for these writes first, so the ORM sees them as if they had run
-at once. Only the moment at which a bad one raises differs: later, but still inside the transaction.
+statement or its commit. Whatever asks for a cursor waits for these writes first, so the ORM sees them as if they had
+run at once. Only the moment at which a bad one raises differs: later, but still inside the transaction.
 """
 
 from collections.abc import Callable, Sequence

@@ -13,7 +13,7 @@ from psycopg.pq import ExecStatus
 from psycopg.pq.abc import PGresult
 from psycopg.types.datetime import TimestamptzLoader
 
-from memory_gov.core.backends.direct import Statement
+from memory_gov.core.backends.direct import Statement, with_marks
 
 TRUSTED_SECONDS = 2
 # The server has forgotten a statement, or a migration has changed the type of a column that it reads.
@@ -133,5 +133,4 @@ class Pipeline:
 
 @lru_cache(maxsize=1024)
 def _numbered(sql: str) -> bytes:
-    count = sql.replace("%%", "").count("%s")
-    return (sql % tuple(f"${number + 1}" for number in range(count))).encode()
+    return with_marks(sql, "${}".format).encode()

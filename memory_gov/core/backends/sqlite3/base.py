@@ -1,11 +1,16 @@
 import sqlite3
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
+from types import NoneType
 from typing import Any
 
 from django.db.backends.sqlite3 import base
 
-from memory_gov.core.backends.direct import Direct, Insertion, Statement
+from memory_gov.core.backends.direct import Direct, Insertion, Statement, with_marks
+
+# The driver seeks an adapter for these too, and failing to find one takes longer than storing the value.
+sqlite3.register_adapter(NoneType, lambda _: None)
+sqlite3.register_adapter(bool, int)
 
 
 class DatabaseWrapper(Direct, base.DatabaseWrapper):
@@ -41,4 +46,4 @@ def _unanswered(insertion: Insertion) -> str:
 
 @lru_cache(maxsize=1024)
 def _with_question_marks(sql: str) -> str:
-    return sql % (("?",) * sql.replace("%%", "").count("%s"))
+    return with_marks(sql, lambda _: "?")
