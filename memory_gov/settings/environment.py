@@ -81,6 +81,8 @@ def database(directory: Path) -> dict[str, Any]:
             # A transaction that starts as a read cannot wait for the write lock, so take it at BEGIN.
             "transaction_mode": "IMMEDIATE",
             "timeout": 20,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
+            # A commit writes a whole page for each index that it adds to. An existing file keeps its size of page.
+            "init_command": "PRAGMA page_size=2048; PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; "
+            "PRAGMA secure_delete=ON",
         },
     }

@@ -1,8 +1,11 @@
+import sqlite3
 import stat
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from django.core.exceptions import ImproperlyConfigured
+from django.db import ConnectionHandler
 
 from memory_gov.settings import environment as env
 
@@ -29,3 +32,16 @@ def test_a_bad_setting_is_named(monkeypatch, name, value, read):
     monkeypatch.setenv(name, value)
     with pytest.raises(ImproperlyConfigured, match=name):
         read(name)
+
+
+@pytest.mark.parametrize(("made_with", "expected"), [(None, 2048), (4096, 4096)])
+def test_an_existing_sqlite_file_keeps_its_size_of_page(tmp_path, monkeypatch, django_db_blocker, made_with, expected):
+    monkeypatch.delenv("DATABASE_URL", raising=False)
+    config = env.database(tmp_path)
+    if made_with:
+        with closing(sqlite3.connect(config["NAME"])) as earlier:
+            earlier.executescript(f"PRAGMA page_size={made_with}; PRAGMA journal_mode=WAL; CREATE TABLE kept (a)")
+    with django_db_blocker.unblock(), closing(ConnectionHandler({"default": config})["default"]) as database:
+        for statement in ("CREATE TABLE added (a)", "VACUUM"):  # As an erasure rewrites the file.
+            database.cursor().execute(statement)
+        assert database.cursor().execute("PRAGMA page_size").fetchone() == (expected,)
