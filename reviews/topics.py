@@ -19,9 +19,13 @@ def settles(verb: str) -> bool:
     return verb in _SETTLED
 
 
+def raised_by_settling(proposal_id: str) -> list[str]:
+    return [proposal_id, RULINGS]
+
+
 def raised_by(event: Event) -> list[str]:
     if settles(event.verb):
-        return [event.object_id, RULINGS]
+        return raised_by_settling(event.object_id)
     if event.verb in _BLOCKING:
         details = event.details
         return [

@@ -97,7 +97,7 @@ class Watcher:
         for line in lines:
             match line.split(" "):
                 case [chain, seq, verb, proposal_id] if seq.isdecimal() and topics.settles(verb):
-                    self._wake(chain, int(seq), [proposal_id, topics.RULINGS])
+                    self._wake(chain, int(seq), topics.raised_by_settling(proposal_id))
                 case _:
                     self._nudge.set()
         if len(lines) == HEADLINES:
