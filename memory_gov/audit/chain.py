@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from types import MappingProxyType
 from typing import Any, Protocol
 from uuid import UUID
@@ -13,7 +13,6 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import Model, QuerySet
 from django.dispatch import Signal
-from django.utils import timezone
 
 from memory_gov.audit import hashing
 from memory_gov.audit.appending import append_event, store_head
@@ -102,13 +101,13 @@ def audited(project: HasChain, *, actor: Identified, along: Sequence[Reading[Any
     chain_id, locked = project.chain_id, _locked.get()
     if outer := locked.get(chain_id):
         with _within(outer.head):
-            yield Recorder(outer.head, actor, timezone.now(), outer.news)
+            yield Recorder(outer.head, actor, datetime.now(UTC), outer.news)
         return
     with writing():
         locking = _head_for_update.later(chain_id)
         together(locking, *along)
         ((start, digest),) = locking.rows
-        chain = Recorder(restored(Chain, ("id", "seq", "hash"), (chain_id, start, digest)), actor, timezone.now())
+        chain = Recorder(restored(Chain, ("id", "seq", "hash"), (chain_id, start, digest)), actor, datetime.now(UTC))
         token = _locked.set({**locked, chain_id: chain})
         try:
             yield chain

@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 from uuid import UUID
@@ -8,6 +8,8 @@ from memory_gov.access.api.idempotency import Token
 from memory_gov.access.scopes import Scope
 from reviews.models import Constraint, Proposal
 from reviews.services.lifecycle import Grounds
+
+_NO_GROUNDS = Grounds()
 
 
 class Verdict(StrEnum):
@@ -28,7 +30,7 @@ class Ask:
     gate: str = ""
     summary: str = ""
     schema: Any = None
-    grounds: Grounds = field(default_factory=Grounds)
+    grounds: Grounds = _NO_GROUNDS
     repeats: UUID | None = None
     claim: bool = True
     token: Token | None = None

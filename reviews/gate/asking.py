@@ -6,11 +6,9 @@ chain has not moved meanwhile the decision goes on. Otherwise it starts over, un
 """
 
 from collections.abc import Sequence
-from contextlib import ExitStack
-from datetime import timedelta
-from typing import Any
-
-from django.utils import timezone
+from contextlib import AbstractContextManager
+from datetime import UTC, datetime, timedelta
+from typing import Any, Self
 
 from memory_gov.access.actors import Actor, require_agent
 from memory_gov.access.models import Agent, Case, Project
@@ -44,8 +42,7 @@ class _StartOver(Exception):
 def ask(project: Project, asked: Ask, *, by: Actor) -> Answer:
     if by.agent is None:
         raise Forbidden("Only an agent key can use the gate.")
-    with ExitStack() as lock:
-        decision = _Decision(project, asked, by, by.agent, lock)
+    with _Decision(project, asked, by, by.agent) as decision:
         try:
             answer = decision.answer()
         except _StartOver:
@@ -57,32 +54,41 @@ def ask(project: Project, asked: Ask, *, by: Actor) -> Answer:
 
 
 class _Decision:
-    def __init__(self, project: Project, asked: Ask, by: Actor, agent: Agent, lock: ExitStack) -> None:
+    """Holds the project's lock from the first `writing` until the `with` block ends."""
+
+    def __init__(self, project: Project, asked: Ask, by: Actor, agent: Agent) -> None:
         self.project, self.asked, self.by, self.agent = project, asked, by, agent
-        self._lock = lock
+        self._lock: AbstractContextManager[Recorder] | None = None
         self._chain: Recorder | None = None
         self.tool = clean_label(asked.tool, field="tool", required=True)
         self.gate = clean_label(asked.gate, field="gate")
         self.args_json = jsontext.canonical_arguments(asked.args)
         self.attempt_name = project.fingerprint("attempt", asked.call_id or "")
         self.naming = Naming(project, by=by, case=asked.case, user_id=asked.user_id)
-        self.now = timezone.now()
+        self.now = datetime.now(UTC)
         self.history = History([], None, is_repeat=False)
         self.situation = self._look()
         # What only a new call needs. Read with the lock if the call looks new, and otherwise if it turns out to be.
         self._waiting: Reading[tuple[int]] | None = None
         self._standing: Reading[tuple[int]] | None = None
 
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *ending: Any) -> None:
+        if self._lock:
+            self._lock.__exit__(*ending)
+
     def writing(self, *along: Reading[Any] | None) -> Recorder:
         if self._chain is not None:
             return self._chain
         if self.history.asked_before is None:
             self._waiting = waiting_of.later(self.agent.id)
-            self._standing = lookup.standing_ids.later(self.project.id, self.tool, self.now)
-        self._chain = chain = self._lock.enter_context(
-            audited(self.project, actor=self.by, along=[self._waiting, self._standing, *along])
-        )
-        self.now = chain.now
+            if self.situation.has_standing_approvals:
+                self._standing = lookup.standing_ids.later(self.project.id, self.tool, self.now)
+        lock = audited(self.project, actor=self.by, along=[self._waiting, self._standing, *along])
+        self._chain = chain = lock.__enter__()
+        self._lock, self.now = lock, chain.now
         if has_moved := chain.head.seq != self.situation.head:
             self.situation = self._look()
         require_agent(self.by, self.project, to="use the gate", key=self.situation.key)
@@ -95,11 +101,13 @@ class _Decision:
         token = self.asked.token
         self._claims = lookup.claimed_with.later(token.token_hash) if token else None
         self._case_id = recent_cases.guess(self.naming.case_hash)
-        self._past = self._proposals_in(self._case_id) if self._case_id else None
+        self._past = None
+        if self._case_id:
+            self.fingerprint = calls.fingerprint(self.project, self._case_id, self.tool, self.args_json)
+            self._past = self._proposals()
         return situation_of(self.agent, self.by.key, self.naming, along=[self._claims, self._past])
 
-    def _proposals_in(self, case_id: int) -> Reading[Any]:
-        self.fingerprint = calls.fingerprint(self.project, case_id, self.tool, self.args_json)
+    def _proposals(self) -> Reading[Any]:
         return lookup.proposals_of.later(self.fingerprint, self.attempt_name, self.asked.grounds.revises)
 
     def _read(self) -> None:
@@ -110,16 +118,17 @@ class _Decision:
             self.scope = self.naming.complete(self.writing(case_id), scope, case_id=case_id)
         assert self.scope.case
         self.case = self.scope.case
-        if self._past is None or self._case_id != self.case.id:
-            self._past = self._proposals_in(self.case.id)
+        if self._case_id != self.case.id:
+            self.fingerprint = calls.fingerprint(self.project, self.case.id, self.tool, self.args_json)
+            self._past = None
             recent_cases.remember(self.naming.case_hash, self.case.id)
 
         self.claimed_here = self._claims.first if self._claims else None
         if asked.token and self.claimed_here:
             asked.token.require_same_request(self.claimed_here.request_hash)
-        self.history = lookup.history_among(
-            self._past.rows if scope.case else [], self.agent, asked.grounds.revises, asked.repeats
-        )
+        if scope.case:
+            past = (self._past or self._proposals()).rows
+            self.history = lookup.history_among(past, self.agent, asked.grounds.revises, asked.repeats)
         self.constraints = lookup.active_constraints(self.scope) if situation.meets_constraints else []
 
     def answer(self) -> Answer:
@@ -152,7 +161,7 @@ class _Decision:
 
     def _review(self, proposal: Proposal | None, history: History) -> Answer:
         policy = self.situation.policy
-        args = proposal.final_args if proposal else self.asked.args
+        args = proposal.final_args if proposal and policy.rules else self.asked.args
         needed = policy.assess(Subject(tool=self.tool, gate=self.gate, args=args, at_least=self.asked.grounds.risk))
         if proposal is None:
             proposal = self._propose(needed, history)
@@ -214,7 +223,8 @@ class _Decision:
         )
         # A repeat or a revision is never routine: a person has seen this call, or it has already run.
         routine = not (history.is_repeat or asked.grounds.revises)
-        rule = standing.covering(proposal, needed) if routine and (not self._standing or self._standing.rows) else None
+        may_stand = self._standing.rows if self._standing else self.situation.has_standing_approvals
+        rule = standing.covering(proposal, needed) if routine and may_stand else None
         if rule is None:
             require_room(self.project, self.by, counted=self._waiting)
         open_proposal(chain, proposal, needed, policy=self.situation.policy)
@@ -235,7 +245,7 @@ class _Decision:
             settle(self.writing(), earlier, Status.WITHDRAWN, cause="revised")
 
     def _got_enough(self, proposal: Proposal, needed: Requirement) -> bool:
-        if proposal.standing:
+        if proposal.standing_id and proposal.standing:
             return proposal.standing.is_live and standing.may_stand_in(proposal.standing, needed)
         if proposal.requirement.covers(needed):
             return True

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from operator import attrgetter
 from typing import Any
 from uuid import UUID
 
@@ -30,10 +31,10 @@ def history_of(
 
 
 def history_among(proposals: list[Any], agent: Agent, revises: UUID | None, repeats: UUID | None) -> History:
-    found = sorted(proposals, key=lambda each: -each.seq)
+    found = sorted(proposals, key=attrgetter("seq"), reverse=True)
     own = [each for each in found if each.agent_id == agent.pk and not each.superseded]
-    ties = {each: tie for each in own if (tie := each.tied_as_revision if revises else each.tied)}
-    latest = max(ties, key=ties.__getitem__, default=None)
+    tie = attrgetter("tied_as_revision" if revises else "tied")
+    latest = max(filter(tie, own), key=tie, default=None)
     if latest and (latest.is_lifted or (latest.pk == repeats and not latest.is_open)):
         latest = None
     return History(own, latest, is_repeat=bool(found))

@@ -11,7 +11,7 @@ from memory_gov.access.scopes import Naming
 from memory_gov.core.prepared import prepared
 from memory_gov.core.rows import restored
 from memory_gov.core.statements import Reading, together
-from reviews.models import Constraint
+from reviews.models import Constraint, StandingApproval
 from reviews.policy.current import documents_in_force, policy_from
 from reviews.policy.rules import Policy
 
@@ -30,6 +30,7 @@ class Situation(NamedTuple):
     key: Key | None
     case: Case | None
     user: EndUser | None
+    has_standing_approvals: bool = True  # Of any tool, and perhaps run out.
 
 
 def situation_of(
@@ -44,7 +45,7 @@ def situation_of(
     reading = _situations.later(agent.id, key_id, case_hash, user_hash, user_pk)
     together(reading, *along)
     (row,) = reading.rows
-    head, document, agent_stopped, project_stopped, constrained, *rest = row
+    head, document, agent_stopped, project_stopped, constrained, has_standing, *rest = row
     case_at, user_at = len(_KEY), len(_KEY) + len(_CASE)
     return Situation(
         head,
@@ -54,6 +55,7 @@ def situation_of(
         _row(Key, _KEY, rest[:case_at]),
         _row(Case, _CASE, rest[case_at:user_at]),
         _row(EndUser, _USER, rest[user_at:]),
+        has_standing,
     )
 
 
@@ -85,6 +87,7 @@ def _situations(
         "stopped_at",
         "project__stopped_at",
         Exists(Constraint.objects.active().reaching(project, case, user)),
+        Exists(StandingApproval.objects.filter(project=project, ended_at=None)),
         *(f"own_key__{name}" for name in _KEY),
         *(f"named_case__{name}" for name in _CASE),
         *(f"named_user__{name}" for name in _USER),

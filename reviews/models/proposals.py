@@ -14,7 +14,7 @@ from memory_gov.access.models import Agent, Case, EndUser, Key, Project, User
 from memory_gov.audit.models import Sealed
 from memory_gov.core import jsontext, limits
 from memory_gov.core.text import one_line
-from reviews.policy.rules import Requirement
+from reviews.policy.rules import Requirement, requirement_of
 
 if TYPE_CHECKING:
     from reviews.models.gate import Execution
@@ -262,7 +262,7 @@ class Proposal(Sealed):
 
     @property
     def requirement(self) -> Requirement:
-        return Requirement(self.risk, self.votes_needed, frozenset(self.roles_needed))
+        return requirement_of(self.risk, self.votes_needed, frozenset(self.roles_needed))
 
     @property
     def permission(self) -> str:

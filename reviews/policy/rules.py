@@ -26,7 +26,7 @@ class Requirement:
     roles: frozenset[str] = frozenset()
 
     def __or__(self, other: "Requirement") -> "Requirement":
-        if other == self:
+        if other is self or other == self:
             return self
         return Requirement(higher(self.risk, other.risk), max(self.votes, other.votes), self.roles | other.roles)
 
@@ -35,7 +35,7 @@ class Requirement:
         return self.votes >= other.votes and self.roles >= other.roles
 
 
-_requirement = lru_cache(maxsize=256)(Requirement)
+requirement_of = lru_cache(maxsize=256)(Requirement)  # There are few different ones.
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,7 @@ class Policy(_Document):
         return self.requirement(risk, frozenset(rule.role for rule in rules if rule.role))
 
     def requirement(self, risk: str, roles: frozenset[str] = frozenset()) -> Requirement:
-        return _requirement(risk, self.council_size if risk == "high" else 1, roles)
+        return requirement_of(risk, self.council_size if risk == "high" else 1, roles)
 
 
 class StandingTerms(_Document):

@@ -15,8 +15,8 @@ from reviews.services.lifecycle import settle
 
 def carry_out(chain: Recorder, proposal: Proposal, deciding: Vote, policy: Policy, *, by: Actor) -> None:
     # The correction's reason is the one that explains what was approved.
-    ruling = proposal.correction or deciding
-    settle(chain, proposal, Status.CORRECTED if proposal.correction else Status.APPROVED, ruling=ruling)
+    correction = proposal.correction if proposal.correction_id else None
+    settle(chain, proposal, Status.CORRECTED if correction else Status.APPROVED, ruling=correction or deciding)
     if proposal.op in MEMORY_OPS:
         proposal.memory = memory = _change_memory(proposal, memories.Warrant(deciding.role, proposal.pk), by)
         proposal.save(update_fields=["memory"])
@@ -26,7 +26,7 @@ def carry_out(chain: Recorder, proposal: Proposal, deciding: Vote, policy: Polic
         until = chain.now + timedelta(days=StandingTerms.model_validate_json(proposal.args_json).days)
         standing = StandingApproval.objects.create(project=proposal.project, proposal=proposal, expires_at=until)
         chain.record("standing.granted", standing, proposal=proposal.pk, expires_at=until)
-    elif constraint := proposal.constraint:
+    elif proposal.op == Op.LIFT and (constraint := proposal.constraint):
         constraint.lifted_at = chain.now
         constraint.save(update_fields=["lifted_at"])
         chain.record("constraint.lifted", constraint, proposal=proposal.pk, reach=constraint.reach)

@@ -1,6 +1,6 @@
 """Votes, and the rulings that they add up to."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
@@ -24,6 +24,8 @@ from reviews.services.constraints import Block, leave_constraint
 from reviews.services.graduating import Keep, graduate
 from reviews.services.lifecycle import raise_requirement, require_pending, settle
 
+_USUAL_BLOCK = Block()
+
 
 @dataclass(frozen=True)
 class Ballot:
@@ -31,7 +33,7 @@ class Ballot:
     reason: str = ""
     args: dict[str, Any] | None = None
     content: str | None = None
-    block: Block = field(default_factory=Block)
+    block: Block = _USUAL_BLOCK
     keep: Keep | None = None
     # `seen_state` of the proposal as the reviewer read it. Without it, the vote is on the proposal as first made.
     seen: str | None = None
@@ -124,9 +126,10 @@ def _review_of(proposal_id: UUID) -> QuerySet[Any]:
 
 
 def _require_as_read(proposal: Proposal, ballot: Ballot) -> None:
-    if proposal.target and proposal.target.removed_at:
+    target = proposal.target if proposal.target_id else None
+    if target and target.removed_at:
         raise Conflict("The memory that this would change has been removed. Reject it or send it back.")
-    if ballot.seen is None and is_stale(proposal):
+    if ballot.seen is None and target and is_stale(proposal):
         raise ChangedSinceRead("The memory has changed since this was proposed. Rule on it in the browser.")
     if ballot.seen is None and proposal.round:
         raise ChangedSinceRead("Another member has corrected this proposal. Rule on it in the browser.")
@@ -145,7 +148,7 @@ def _require_first_vote(vote: Vote, earlier: list[Vote]) -> None:
 def _wording(proposal: Proposal, ballot: Ballot) -> dict[str, str]:
     if ballot.outcome not in (Outcome.APPROVE, Outcome.CORRECT, Outcome.REJECT, Outcome.REWORK):
         raise Invalid("must be approve, correct, reject or rework.", field="outcome")
-    if ballot.block != Block() and (ballot.outcome != Outcome.REJECT or proposal.op != Op.ACTION):
+    if ballot.block != _USUAL_BLOCK and (ballot.outcome != Outcome.REJECT or proposal.op != Op.ACTION):
         raise Invalid(
             "only rejecting an action leaves a constraint.", field="until" if ballot.block.until else "blocks"
         )

@@ -5,7 +5,7 @@ import time_machine
 from django.utils import timezone
 
 from memory_gov.core.errors import Forbidden
-from reviews.gate import standing
+from reviews.gate import asking, standing
 from reviews.models import Op
 from tests.support.world import ok
 
@@ -63,6 +63,19 @@ def test_a_covered_call_runs_once_and_a_repeat_goes_to_a_person(world, granted):
 @pytest.mark.parametrize("args", [{"amount": 101}, {"amount": "80"}, {"amount": None}, {"amuont": 80}, {"amount": []}])
 def test_a_call_that_is_not_surely_covered_goes_to_a_person(world, granted, args):
     assert world.agent.ask(args=args)["verdict"] == "wait"
+
+
+def test_the_first_one_counts_though_granted_while_the_call_waited_for_the_lock(world, council, proposed, monkeypatch):
+    lock = asking.audited
+
+    def late_lock(*arguments, **options):
+        for member in council:
+            world.rule(proposed, by=member)
+        return lock(*arguments, **options)
+
+    monkeypatch.setattr(standing, "is_drawn", lambda percent: False)
+    monkeypatch.setattr(asking, "audited", late_lock)
+    assert refund(world, 80)["verdict"] == "allow"
 
 
 def test_it_never_beats_a_constraint(world, granted):
