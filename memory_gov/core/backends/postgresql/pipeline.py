@@ -60,7 +60,7 @@ class Pipeline:
 
     def _send(self, statements: Sequence[Statement], *, is_last: bool) -> None:
         wire, dump = self._connection.pgconn, self._transformer.dump_sequence
-        dumped = [(sql, dump(values, [_TEXT] * len(values)) if values else ()) for sql, values in statements]
+        dumped = [(sql, dump(values, [_TEXT] * len(values)) if values else []) for sql, values in statements]
         try:
             wire.enter_pipeline_mode()
             for sql, values in dumped:
