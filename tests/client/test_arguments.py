@@ -154,9 +154,10 @@ def test_any_result_can_be_recorded_and_holds_no_secret(codec):
     assert recorded["echo"]["price"] == "[secret]"
 
 
+CHARACTERS = st.characters(codec="utf-8", min_codepoint=1)  # A NUL is refused.
 JSON = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text(),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=2), inner, max_size=3),
+    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text(CHARACTERS),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(CHARACTERS, max_size=2), inner, max_size=3),
     max_leaves=6,
 )
 
