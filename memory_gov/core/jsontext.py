@@ -58,7 +58,9 @@ def canonical(value: Any, *, convert: Callable[[Any], Any] | None = None) -> str
     if type(value) is bool:
         return "true" if value else "false"
     value = convert(value) if convert else value
-    return quoted(value) if isinstance(value, str) else "[]" if value == [] else _CANONICAL.encode(_whole(value))
+    if isinstance(value, str):
+        return quoted(value)
+    return "[]" if value == [] else _CANONICAL.encode(_whole(value))
 
 
 def canonical_arguments(args: Any, *, field: str = "args") -> str:
