@@ -65,7 +65,11 @@ class Server:
                 raise AssertionError(f"The server did not start:\n{self.output}")
             time.sleep(0.05)
         self.port = int(serving[1])
-        httpx.get(f"{self.url}/healthz", timeout=120, trust_env=False).raise_for_status()
+        try:
+            httpx.get(f"{self.url}/healthz", timeout=120, trust_env=False).raise_for_status()
+        except httpx.HTTPError as error:
+            self.kill()
+            raise AssertionError(f"The server is not healthy:\n{self.output}") from error
         return self
 
     def kill(self):
