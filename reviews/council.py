@@ -56,14 +56,8 @@ class Council:
         self.proposal = proposal
         self.requirement = requirement
         self._held = _by_member(grants)
-        self._seats: dict[int, Seat] = {}
 
     def seat(self, member: User) -> Seat:
-        if (seat := self._seats.get(member.id)) is None:
-            seat = self._seats[member.id] = self._find_seat(member)
-        return seat
-
-    def _find_seat(self, member: User) -> Seat:
         if member.pk not in self._held:
             self._held[member.pk] = _by_member(grants_of(member.pk, self.proposal.project_id)).get(member.pk, {})
         held = list(self._held[member.pk].values())
@@ -87,7 +81,6 @@ class Council:
     def seats(self) -> list[Seat]:
         everyone = _by_member(grants_in(self.proposal.project_id))
         self._held |= everyone
-        self._seats.clear()
         return [self.seat(member) for member in User.objects.filter(pk__in=everyone).order_by("username")]
 
     def votes_this_round(self) -> list[Vote]:

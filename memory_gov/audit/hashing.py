@@ -43,4 +43,4 @@ def as_json(values: Mapping[str, Any]) -> str:
 def _encoded(values: Mapping[str, Any]) -> bytes:
     # Empty values are left out, so that a column added later does not change the digest of an older row.
     kept = {name: value for name, value in values.items() if value or not (value is None or isinstance(value, str))}
-    return canonical(kept, convert=plain).encode()
+    return as_json(kept).encode()

@@ -100,12 +100,14 @@ class _Decision:
     def _look(self) -> Situation:
         token = self.asked.token
         self._claims = lookup.claimed_with.later(token.token_hash) if token else None
-        self._case_id = recent_cases.guess(self.naming.case_hash)
-        self._past = None
-        if self._case_id:
-            self.fingerprint = calls.fingerprint(self.project, self._case_id, self.tool, self.args_json)
-            self._past = self._proposals()
+        self._place_in(recent_cases.guess(self.naming.case_hash))
+        self._past = self._proposals() if self._case_id else None
         return situation_of(self.agent, self.by.key, self.naming, along=[self._claims, self._past])
+
+    def _place_in(self, case_id: int | None) -> None:
+        self._case_id = case_id
+        if case_id:
+            self.fingerprint = calls.fingerprint(self.project, case_id, self.tool, self.args_json)
 
     def _proposals(self) -> Reading[Any]:
         return lookup.proposals_of.later(self.fingerprint, self.attempt_name, self.asked.grounds.revises)
@@ -119,7 +121,7 @@ class _Decision:
         assert self.scope.case
         self.case = self.scope.case
         if self._case_id != self.case.id:
-            self.fingerprint = calls.fingerprint(self.project, self.case.id, self.tool, self.args_json)
+            self._place_in(self.case.id)
             self._past = None
             recent_cases.remember(self.naming.case_hash, self.case.id)
 

@@ -2,7 +2,6 @@
 
 from datetime import timedelta
 
-import pytest
 import time_machine
 from django.utils import timezone
 
@@ -11,26 +10,10 @@ from memory_gov.access.services.keys import revoke_key
 from memory_gov.audit.chain import QUIET
 from memory_gov.audit.models import Event
 from reviews import topics
-from reviews.gate import asking, recent_cases
+from reviews.gate import recent_cases
 from reviews.models import Execution, Proposal
 from reviews.services import ending
 from tests.support.world import REFUND
-
-
-@pytest.fixture
-def meanwhile(monkeypatch):
-    """`meanwhile(act)` has something happen just before the gate next takes the lock."""
-    lock = asking.audited
-
-    def arrange(act):
-        def late_lock(*arguments, **options):
-            monkeypatch.setattr(asking, "audited", lock)
-            act()
-            return lock(*arguments, **options)
-
-        monkeypatch.setattr(asking, "audited", late_lock)
-
-    return arrange
 
 
 def test_an_approval_claimed_meanwhile_is_spent(world, meanwhile):

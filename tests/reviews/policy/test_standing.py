@@ -5,7 +5,7 @@ import time_machine
 from django.utils import timezone
 
 from memory_gov.core.errors import Forbidden
-from reviews.gate import asking, standing
+from reviews.gate import standing
 from reviews.models import Op
 from tests.support.world import ok
 
@@ -65,16 +65,9 @@ def test_a_call_that_is_not_surely_covered_goes_to_a_person(world, granted, args
     assert world.agent.ask(args=args)["verdict"] == "wait"
 
 
-def test_the_first_one_counts_though_granted_while_the_call_waited_for_the_lock(world, council, proposed, monkeypatch):
-    lock = asking.audited
-
-    def late_lock(*arguments, **options):
-        for member in council:
-            world.rule(proposed, by=member)
-        return lock(*arguments, **options)
-
+def test_the_first_one_counts_though_granted_while_the_call_waited(world, council, proposed, meanwhile, monkeypatch):
     monkeypatch.setattr(standing, "is_drawn", lambda percent: False)
-    monkeypatch.setattr(asking, "audited", late_lock)
+    meanwhile(lambda: [world.rule(proposed, by=member) for member in council])
     assert refund(world, 80)["verdict"] == "allow"
 
 

@@ -100,8 +100,11 @@ class DatabaseWrapper(Direct, base.DatabaseWrapper):
         if not self.in_atomic_block or len(rows) >= MOST_ROWS:
             self.send([])
 
+    def _has_unanswered_writes(self) -> bool:
+        return bool(self._ahead or self._held or self._rows)
+
     def send_held(self) -> None:
-        if self._ahead or self._held or self._rows:
+        if self._has_unanswered_writes():
             self.send([])
 
     def is_usable(self) -> bool:
@@ -127,7 +130,7 @@ class DatabaseWrapper(Direct, base.DatabaseWrapper):
         return f"BEGIN ISOLATION LEVEL {level.name.replace('_', ' ')}" if level else "BEGIN", ()
 
     def _commit(self) -> None:
-        if self._ahead or self._held or self._rows:
+        if self._has_unanswered_writes():
             self.send([("COMMIT", ())])
         else:
             super()._commit()  # type: ignore[misc]
