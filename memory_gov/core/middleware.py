@@ -35,7 +35,7 @@ def as_refusal(error: Exception) -> Refusal | None:
     if isinstance(error, OperationalError | InterfaceError):
         return _database_is_away(error)
     if isinstance(error, InternalError) and getattr(error.__cause__, "sqlstate", None) == READ_ONLY_SQLSTATE:
-        connection.close_at = 0  # After a failover, only a new connection can reach the new primary.
+        connection.close_at = 0  # A failover under a stock `ENGINE`. Our own back end does this by itself.
         return _database_is_away(error)
     return None
 

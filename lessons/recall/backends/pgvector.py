@@ -161,7 +161,7 @@ def _ids(query: str, values: Sequence[str] = (), *, scan: str = "") -> list[int]
 
 def _copy_changes(cursor: Any, project_id: int) -> None:
     widths = set()
-    with transaction.atomic():
+    with transaction.atomic(), connection.wrap_database_errors:  # Django does not wrap the errors of COPY.
         generation, serial = _lock_cursor(cursor, project_id)
         head = entries.read_head(project_id)
         if generation != head.generation:

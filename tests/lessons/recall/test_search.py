@@ -19,6 +19,7 @@ from memory_gov.access.scopes import Scope, find_scope
 from memory_gov.audit import vocabulary
 from memory_gov.audit.chain import audited
 from memory_gov.ops.erasure.erasing import erase
+from tests.support.outages import FULL_DISK, failing
 from tests.support.recall import found, note
 from tests.support.world import ok
 
@@ -320,3 +321,12 @@ def test_both_back_ends_give_the_same_hits_and_scores(world, model, settings, ba
     by_pgvector = answers()
     settings.SEARCH_BACKEND = "embedded"
     assert answers() == pytest.approx(by_pgvector, abs=0.005)
+
+
+@pytest.mark.parametrize("backend", ["pgvector"], indirect=True)
+def test_a_search_that_cannot_copy_new_entries_is_a_503_and_finds_them_later(world, backend):
+    assert found(world, "oak", user_id="lee") == []
+    note(world, "The oak is protected.")
+    with failing("recall_pgvector_passage", FULL_DISK):
+        assert world.agent.post("/search", query="oak", user_id="lee").status_code == 503
+    assert found(world, "oak", user_id="lee") == ["The oak is protected."]

@@ -10,9 +10,11 @@ from typing import Any
 from weakref import WeakSet
 
 from django.db.backends.postgresql import base
+from django.utils.functional import cached_property
 from psycopg.pq import TransactionStatus
 
 from memory_gov.core.backends.direct import Direct, Insertion, Statement
+from memory_gov.core.backends.postgresql.outages import OutageWrapper
 from memory_gov.core.backends.postgresql.pipeline import Pipeline
 
 TakeId = Callable[[int], None]
@@ -26,6 +28,10 @@ class DatabaseWrapper(Direct, base.DatabaseWrapper):
         super().__init__(*args, **kwargs)
         self._cursors: WeakSet[Any] = WeakSet()
         self._forget_held()
+
+    @cached_property
+    def wrap_database_errors(self) -> OutageWrapper:
+        return OutageWrapper(self)
 
     def init_connection_state(self) -> None:
         self._forget_held()
@@ -120,6 +126,12 @@ class DatabaseWrapper(Direct, base.DatabaseWrapper):
         else:
             cursor = super().create_cursor(name)
         self._cursors.add(cursor)
+        return cursor
+
+    def chunked_cursor(self) -> Any:
+        cursor: Any = super().chunked_cursor()
+        # Closing it is a round trip, whose errors Django would leave as psycopg's.
+        cursor.close = self.wrap_database_errors(cursor.close)  # type: ignore[operator]
         return cursor
 
     def _begin(self) -> None:

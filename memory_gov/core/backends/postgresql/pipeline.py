@@ -124,7 +124,7 @@ class Pipeline:
             error = psycopg.errors.error_from_result(result)
             if error.sqlstate in _PREPARE_AGAIN:
                 self._names.clear()
-            raise error if error.sqlstate else psycopg.OperationalError(str(error))
+            raise error
         if not result.ntuples:
             return []
         self._transformer.set_pgresult(result)
