@@ -33,7 +33,8 @@ def test_every_promise_is_kept_through_every_kind_of_fault(postgres):
         evidence = Harness(plan, Path(work)).run(plan.faults())
         log = Path(work, "serve.log").read_text()
 
-    assert judge.breaches(evidence) == {}
+    # A fault lands at another moment each time, so the first failure's traceback may be the only one ever seen.
+    assert judge.breaches(evidence) == {}, log.partition("Internal Server Error")[2][:10_000]
     assert len(set(plan.faults())) == (6 if postgres else 4)
     figures = judge.figures(evidence)
     assert min(figures["Calls run"], figures["Requests cut off"], figures["503 answers"]) > 0, figures
