@@ -47,6 +47,16 @@ def test_the_same_text_gets_its_twin_whether_pending_or_in_force(world):
     assert world.project.proposals.count() == 1
 
 
+@pytest.mark.parametrize("similar", ["Never ask for a receipt over $500.", "Always ask for a receipt over $5000."])
+def test_a_similar_text_is_no_twin_whether_pending_or_in_force(world, similar):
+    first = world.agent.propose("Always ask for a receipt over $500.")
+    second = world.agent.propose(similar)
+    world.rule(first)
+    world.rule(second)
+    remembered = {memory["content"] for memory in world.agent.brief()["memories"]}
+    assert remembered == {"Always ask for a receipt over $500.", similar}
+
+
 def test_the_same_text_for_another_user_is_another_proposal(world):
     assert len({world.agent.propose(scope="user", user_id=user)["id"] for user in ("a", "b")}) == 2
 

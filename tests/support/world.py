@@ -33,8 +33,10 @@ class Api:
         return self.client.get(f"/api/v1{path}", query or None)
 
     def ask(self, **fields):
-        """The gate's answer, by default to a refund of 80."""
-        return ok(self.post("/gate", REFUND | fields))
+        """The gate's answer, by default to a refund of 80. A test that checks a cause has checked the denial too."""
+        answer = ok(self.post("/gate", REFUND | fields))
+        assert (answer["verdict"] == "deny") == bool(answer["cause"]), answer
+        return answer
 
     def propose(self, content="Check the order's history first.", **fields):
         """A new memory proposal, by default of a lesson."""

@@ -28,6 +28,11 @@ def parked(server, key, **fields):
         yield waiting
 
 
+def outcome(waiting):
+    answer = waiting.result(40)
+    return answer["verdict"], answer["cause"]
+
+
 def send_and_hold(server, key, body):
     data = json.dumps(body).encode()
     head = f"POST /api/v1/gate HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {key.secret}\r\n"
@@ -43,14 +48,14 @@ def test_a_waiting_request_is_answered_by_whatever_changes_its_verdict(world, se
         assert waiting.result(40)["verdict"] == "allow"
     with parked(server, world.agent, case="blocked", user_id="ann") as waiting:
         world.rule(world.agent.ask(case="elsewhere", user_id="ann"), "reject", reach="user")
-        assert waiting.result(40)["cause"] == "constraint"
+        assert outcome(waiting) == ("deny", "constraint")
     with parked(
         server, world.agent, case="expiring", expires_at=(timezone.now() + timedelta(seconds=4)).isoformat()
     ) as waiting:
-        assert waiting.result(40)["cause"] == "expired"
+        assert outcome(waiting) == ("deny", "expired")
     with parked(server, world.agent, case="stopped") as waiting:
         set_stop(world.project, stopped=True, by=world.admin)
-        assert waiting.result(40)["cause"] == "stopped"
+        assert outcome(waiting) == ("deny", "stopped")
 
 
 def test_the_proposal_and_the_feed_can_be_waited_on_and_time_runs_out_plainly(world, server):
