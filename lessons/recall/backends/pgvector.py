@@ -6,7 +6,7 @@ Up to `EXACT_ROWS` the narrowing is exact. Past that, vectors come from HNSW and
 from collections.abc import Sequence
 from typing import Any
 
-from django.db import DatabaseError, connection, transaction
+from django.db import DatabaseError, OperationalError, connection, transaction
 
 from lessons.recall import entries
 from lessons.recall.backends import vector_table
@@ -206,4 +206,5 @@ def _set_up(cursor: Any, statements: str) -> None:
             cursor.execute(statements)
     except DatabaseError as error:
         cause = str(error).partition("\n")[0]
-        raise Unavailable(f"The pgvector back end needs pgvector 0.8 or later: {cause}", retry_after=60) from error
+        trouble = "could not be set up" if isinstance(error, OperationalError) else "needs pgvector 0.8 or later"
+        raise Unavailable(f"The pgvector back end {trouble}: {cause}", retry_after=60) from error

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from lessons.models import MemoryVersion
 from lessons.recall import indexer, upkeep
-from lessons.recall.backends import embedded, pgvector
+from lessons.recall.backends import embedded, pgvector, vector_table
 from lessons.recall.importing.loading import import_memories
 from lessons.recall.importing.reading import Item
 from lessons.recall.models import Entry, IndexHead
@@ -330,3 +330,24 @@ def test_a_search_that_cannot_copy_new_entries_is_a_503_and_finds_them_later(wor
     with failing("recall_pgvector_passage", FULL_DISK):
         assert world.agent.post("/search", query="oak", user_id="lee").status_code == 503
     assert found(world, "oak", user_id="lee") == ["The oak is protected."]
+
+
+@pytest.mark.parametrize("backend", ["pgvector"], indirect=True)
+@pytest.mark.parametrize(
+    ("sqlstate", "detail"),
+    [
+        (FULL_DISK, "The pgvector back end could not be set up: the cause"),
+        ("42501", "The pgvector back end could not be set up: the cause"),  # No privilege.
+        ("0A000", "The pgvector back end needs pgvector 0.8 or later: the cause"),  # No such extension.
+        ("42704", "The pgvector back end needs pgvector 0.8 or later: the cause"),  # No such type.
+    ],
+)
+def test_a_failed_set_up_blames_pgvectors_version_only_when_it_may_be_the_cause(
+    world, backend, monkeypatch, sqlstate, detail
+):
+    note(world, "The oak is protected.")
+    with connection.cursor() as cursor:
+        cursor.execute("DROP TABLE IF EXISTS recall_pgvector_cursor")
+    monkeypatch.setattr(vector_table, "TABLES", f"DO $$ BEGIN RAISE 'the cause' USING ERRCODE = '{sqlstate}'; END $$;")
+    refused = world.agent.post("/search", query="oak", user_id="lee")
+    assert (refused.status_code, refused.json()["detail"]) == (503, detail)
