@@ -8,7 +8,6 @@ import uvicorn
 from django.conf import settings
 from django.core.management.base import CommandError
 from django.db import connection
-from uvicorn.supervisors import Multiprocess
 
 from memory_gov.access.services import links, members
 from memory_gov.audit import triggers
@@ -16,6 +15,7 @@ from memory_gov.core import chores
 from memory_gov.core.commands import ProductCommand
 from memory_gov.core.links import absolute_url
 from memory_gov.server import demo
+from memory_gov.server.supervisor import Supervisor
 
 EVERY_ADDRESS = ("0.0.0.0", "::")
 
@@ -57,7 +57,7 @@ class Command(ProductCommand):
             self.stdout.write("\n".join(lines))
             self.stdout.flush()
             if config.workers > 1:
-                Multiprocess(config, sockets=[listener]).run()
+                Supervisor(config, sockets=[listener]).run()
             else:
                 uvicorn.Server(config).run(sockets=[listener])
 
